@@ -1,0 +1,123 @@
+package keystone
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+)
+
+// An assignment is a grant as it is listed. With ?effective it differs from its source: it names a
+// member for a group, a project for an inherited grant, or an implied role.
+type assignment struct {
+	Grant
+	source Grant
+}
+
+func (s *Server) listAssignments(c *call) (reply, error) {
+	if err := s.allow(c, "list_role_assignments", c.lists()); err != nil {
+		return reply{}, err
+	}
+	query := c.URL.Query()
+	effective := isSet(query, "effective")
+	switch {
+	case query.Has("group.id") && query.Has("user.id"):
+		return reply{}, errBadRequest("Specify a user or group, not both")
+	case query.Has("group.id") && effective:
+		return reply{}, errBadRequest("Combining effective and group filter will always result in an empty list.")
+	}
+	views, own := []object{}, c.caller.scope.DomainID
+	for _, g := range s.grants {
+		listed := []Grant{g}
+		if effective {
+			listed = s.expand(g)
+		}
+		for _, each := range listed {
+			if s.selects(query, each) && (own == "" || s.domainOfScope(each.Scope) == own) {
+				views = append(views, s.assignmentView(c, assignment{each, g}, isSet(query, "include_names")))
+			}
+		}
+	}
+	return reply{status: http.StatusOK, body: object{"role_assignments": views, "links": listLinks(c)}}, nil
+}
+
+func isSet(query url.Values, key string) bool { return query.Has(key) && query.Get(key) != "0" }
+
+func (s *Server) selects(query url.Values, g Grant) bool {
+	passes := func(key, value string) bool { return !query.Has(key) || query.Get(key) == value }
+	return passes("user.id", g.UserID) && passes("group.id", g.GroupID) &&
+		passes("scope.project.id", g.Scope.ProjectID) && passes("scope.domain.id", g.Scope.DomainID) &&
+		(g.Scope.System || !query.Has("scope.system")) && (g.Inherited || !query.Has("scope.OS-INHERIT:inherited_to")) &&
+		passes("role.id", s.roleNamed(g.Role).ID)
+}
+
+// expand leaves out system grants, as Keystone's effective list does.
+func (s *Server) expand(g Grant) []Grant {
+	if g.Scope.System {
+		return nil
+	}
+	userIDs, scopes := []string{g.UserID}, []Scope{g.Scope}
+	if g.GroupID != "" {
+		userIDs = s.members[g.GroupID].sorted()
+	}
+	if g.Inherited {
+		scopes = nil
+		for _, p := range allRows(s.projects) {
+			scopes = append(scopes, Scope{ProjectID: p.ID})
+		}
+		scopes = slices.DeleteFunc(scopes, func(scope Scope) bool { return !s.reaches(g, scope) })
+	}
+	var grants []Grant
+	for _, role := range s.withImplied(g.Role) {
+		for _, scope := range scopes {
+			for _, userID := range userIDs {
+				grants = append(grants, Grant{Role: role, UserID: userID, Scope: scope, Inherited: g.Inherited})
+			}
+		}
+	}
+	return grants
+}
+
+func (s *Server) assignmentView(c *call, a assignment, withNames bool) object {
+	refer := func(r row) object {
+		if withNames {
+			return s.named(r)
+		}
+		return object{"id": r.entry().id}
+	}
+	scope, related := object{}, object{"assignment": c.self(s.grantPath(a.source)).Self}
+	switch {
+	case a.Scope.System:
+		scope["system"] = object{"all": true}
+	case a.Scope.ProjectID != "":
+		scope["project"] = refer(s.projects[a.Scope.ProjectID])
+	default:
+		scope["domain"] = refer(s.domains[a.Scope.DomainID])
+	}
+	if a.Inherited {
+		scope["OS-INHERIT:inherited_to"] = "projects"
+	}
+	view := object{"role": refer(s.roleNamed(a.Role)), "scope": scope, "links": related}
+	if a.GroupID != "" {
+		view["group"] = refer(s.groups[a.GroupID])
+		return view
+	}
+	view["user"] = refer(s.users[a.UserID])
+	if a.source.GroupID != "" {
+		related["membership"] = c.self("groups/" + a.source.GroupID + "/users/" + a.UserID).Self
+	}
+	return view
+}
+
+func (s *Server) grantPath(g Grant) string {
+	target := "system"
+	if g.Scope.ProjectID != "" {
+		target = "projects/" + g.Scope.ProjectID
+	} else if g.Scope.DomainID != "" {
+		target = "domains/" + g.Scope.DomainID
+	}
+	path := target + "/" + g.actorKind() + "s/" + g.UserID + g.GroupID + "/roles/" + s.roleNamed(g.Role).ID
+	if g.Inherited {
+		return "OS-INHERIT/" + path + inheritedSuffix
+	}
+	return path
+}
