@@ -1,0 +1,110 @@
+package plan
+
+import "github.com/tagroll/tagroll/internal/spec"
+
+// DocumentVersion is the version of the JSON that commands print.
+const DocumentVersion = 1
+
+// Action is what a change does.
+type Action string
+
+// The actions.
+const (
+	Add     Action = "add"
+	Remove  Action = "remove"
+	Replace Action = "replace"
+	Create  Action = "create"
+)
+
+// Status is how far a change has come.
+type Status string
+
+// The statuses. Unknown is a write that may or may not have taken effect.
+const (
+	Planned Status = "planned"
+	Done    Status = "done"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+	Unknown Status = "unknown"
+)
+
+// Change is one difference between a target and what it should be. Its JSON is part of the public contract.
+type Change struct {
+	Action   Action      `json:"action"`
+	Status   Status      `json:"status"`
+	Reason   Reason      `json:"reason"`
+	Hazards  []Hazard    `json:"hazards"`
+	Source   spec.Source `json:"source,omitzero"`
+	Target   spec.Ref    `json:"target"`
+	Item     Item        `json:"item,omitzero"`
+	Previous Item        `json:"previous,omitzero"`
+	Until    spec.Date   `json:"until,omitempty"`
+	// Note says why a change is skipped, or what became of one that failed.
+	Note string `json:"note,omitempty"`
+}
+
+// Skip holds back a change that is still planned.
+func (c *Change) Skip(why string) {
+	if c.Status == Planned {
+		c.Status, c.Note = Skipped, why
+	}
+}
+
+// Summary counts a document's changes. The four actions cover those planned and done.
+type Summary struct {
+	Add        int `json:"add"`
+	Remove     int `json:"remove"`
+	Replace    int `json:"replace"`
+	Create     int `json:"create"`
+	Unchanged  int `json:"unchanged"`
+	Failed     int `json:"failed"`
+	Skipped    int `json:"skipped"`
+	Violations int `json:"violations"`
+}
+
+// Grant is a role that a group or a user holds.
+type Grant struct {
+	// Holder is the group that grants the role, or the user who holds it directly.
+	Holder spec.Ref `json:"holder"`
+	Role   string   `json:"role"`
+	// Scope is of kind Project, Domain or System.
+	Scope spec.Ref `json:"scope"`
+	// Inherited means that the role holds on the projects below the scope.
+	Inherited bool `json:"inherited,omitempty"`
+}
+
+// Document is the report of every command that plans or writes. Its JSON is part of the public contract.
+type Document struct {
+	Version  int           `json:"version"`
+	Summary  Summary       `json:"summary"`
+	Changes  []Change      `json:"changes"`
+	Problems spec.Problems `json:"problems"`
+	// Access is set by --access: the roles that each changed group grants.
+	Access []Grant `json:"access,omitzero"`
+	// Receipt is the path of the run's receipt.
+	Receipt string `json:"receipt,omitempty"`
+	// Targets are all that were compared, changed or not, for formats that list what passed.
+	Targets []spec.Ref `json:"-"`
+}
+
+// NewDocument counts the changes and orders the problems.
+func NewDocument(changes []Change, unchanged int, problems spec.Problems) Document {
+	doc := Document{Version: DocumentVersion, Changes: append([]Change{}, changes...), Problems: problems.Sorted()}
+	doc.Summary = Summary{Unchanged: unchanged, Violations: doc.Problems.Count(spec.Violation)}
+	counts := map[Action]*int{Add: &doc.Summary.Add, Remove: &doc.Summary.Remove, Replace: &doc.Summary.Replace, Create: &doc.Summary.Create}
+	for i, c := range doc.Changes {
+		doc.Changes[i].Hazards = append([]Hazard{}, c.Hazards...)
+		switch c.Status {
+		case Planned, Done:
+			*counts[c.Action]++
+		case Failed, Unknown:
+			doc.Summary.Failed++
+		case Skipped:
+			doc.Summary.Skipped++
+		}
+	}
+	return doc
+}
+
+// Drifts reports whether diff should exit 2.
+func (d Document) Drifts() bool { return len(d.Changes) > 0 || d.Summary.Violations > 0 }

@@ -1,0 +1,50 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// unmetRequirements judges required keys on the planned result, that of a resource's ancestors included.
+func unmetRequirements(plans []*TargetPlan) spec.Problems {
+	byID := make(map[string]*TargetPlan, len(plans))
+	for _, tp := range plans {
+		byID[tp.Ref.ID] = tp
+	}
+	var problems spec.Problems
+	for _, tp := range plans {
+		for _, want := range tp.Require {
+			if tp.Sight != Unread && !tp.willHold(want.Item.Key) && !tp.willInherit(want.Item.Key, byID) {
+				problems = append(problems, spec.Errorf(spec.CodeMissingKey, "%s lacks the required key %s", tp.Ref, want.Item.Name).
+					WithSeverity(spec.Violation).At(want.Source).On(tp.Ref).About(want.Item.Ref).
+					Hintf("bind a value of it there, or to a project or folder above"))
+			}
+		}
+	}
+	return problems
+}
+
+func (tp *TargetPlan) willHold(key Key) bool {
+	_, held := tp.Have[key]
+	return tp.plans(Add, key) || held && !tp.plans(Remove, key)
+}
+
+func (tp *TargetPlan) willInherit(key Key, byID map[string]*TargetPlan) bool {
+	_, inherits := tp.Inherited[key]
+	for _, id := range tp.Ancestors {
+		if above, ok := byID[id]; ok {
+			if above.willHold(key) {
+				return true
+			}
+			inherits = inherits && !above.plans(Remove, key)
+		}
+	}
+	return inherits
+}
+
+func (tp *TargetPlan) plans(action Action, key Key) bool {
+	return slices.ContainsFunc(tp.Changes, func(c Change) bool {
+		return c.Action == action && c.Status == Planned && c.Item.Key == key
+	})
+}

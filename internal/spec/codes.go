@@ -1,0 +1,79 @@
+package spec
+
+// Code names a kind of problem for scripts. Codes are part of the public contract, and docs/output.md lists each.
+type Code string
+
+// Problems with the input.
+const (
+	CodeUsage        Code = "usage"
+	CodeUnreadable   Code = "unreadable-file"
+	CodeSyntax       Code = "syntax"
+	CodeUnknownField Code = "unknown-field"
+	CodeInvalid      Code = "invalid"
+	CodeConflict     Code = "conflict"
+	CodeLimit        Code = "limit"
+	CodeNoMatch      Code = "no-match"
+	CodeUnsafeChange Code = "unsafe-change"
+	CodeUnmanaged    Code = "no-longer-managed"
+	CodePruningOn    Code = "pruning-on"
+	CodeForeignRule  Code = "capg-rule"
+)
+
+// Problems with reading a cloud.
+const (
+	CodeLogin           Code = "login"
+	CodeUnreachable     Code = "unreachable"
+	CodeForbidden       Code = "forbidden"
+	CodeReadFailed      Code = "read-failed"
+	CodeIncompleteList  Code = "incomplete-list"
+	CodePartialView     Code = "partial-view"
+	CodeUnknownDomain   Code = "unknown-domain"
+	CodeUnknownGroup    Code = "unknown-group"
+	CodeUnknownUser     Code = "unknown-user"
+	CodeUnknownTag      Code = "unknown-tag"
+	CodeUnknownResource Code = "unknown-resource"
+	CodeUnknownLocation Code = "unknown-location"
+	CodeAmbiguous       Code = "ambiguous"
+	CodeInexactName     Code = "inexact-name"
+	CodeTooFewMatches   Code = "too-few-matches"
+	CodeAPIDisabled     Code = "api-disabled"
+	CodeQuota           Code = "quota"
+	CodeQuotaProject    Code = "quota-project"
+)
+
+// Problems with what a plan would do, or with what stays as it is.
+const (
+	CodeReadOnlyDrift Code = "read-only-drift"
+	CodeMissingKey    Code = "missing-required-key"
+	CodeStillInEffect Code = "still-in-effect"
+	CodeTooManyTags   Code = "too-many-tags"
+	CodeAccessRemains Code = "access-remains"
+	CodeStillListed   Code = "still-listed"
+	CodeNotUndone     Code = "not-undone"
+)
+
+// Refusals: the run could go on, but the user has not agreed to it.
+const (
+	CodeMassRemoval  Code = "mass-removal"
+	CodeEmptyGroup   Code = "empty-group"
+	CodeSelfRemoval  Code = "self-removal"
+	CodeNotConfirmed Code = "not-confirmed"
+	CodeStalePlan    Code = "stale-plan"
+)
+
+// Problems with writing.
+const (
+	CodeWriteFailed     Code = "write-failed"
+	CodeWriteUnknown    Code = "write-unknown"
+	CodeReadOnlyBackend Code = "read-only-backend"
+	CodeCrossBackend    Code = "cross-backend"
+	CodeRollbackFailed  Code = "rollback-failed"
+	CodeReceipt         Code = "receipt"
+	CodeInterrupted     Code = "interrupted"
+	CodeInternal        Code = "internal"
+)
+
+// IsRefusal reports whether an error with this code exits 3, not 1.
+func (c Code) IsRefusal() bool {
+	return c == CodeMassRemoval || c == CodeEmptyGroup || c == CodeSelfRemoval || c == CodeNotConfirmed || c == CodeStalePlan
+}

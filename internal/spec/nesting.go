@@ -1,0 +1,136 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+)
+
+// Nesting is how the groups of a spec include one another, by their index in Spec.Groups.
+type Nesting struct {
+	// Includes[i] are the groups that group i lists.
+	Includes [][]int
+	// Order has every group once, after all that it includes.
+	Order []int
+}
+
+// NestGroups links each nested reference to its declaration. It reports groups declared twice,
+// cycles, and references to groups that are undeclared or have no member list.
+func NestGroups(groups []Group) (Nesting, Problems) {
+	declared, problems := indexGroups(groups)
+	nesting := Nesting{Includes: make([][]int, len(groups))}
+	for i, g := range groups {
+		for _, n := range g.Nested {
+			ref := n.Group
+			ref.Cloud = g.Ref.Cloud
+			if ref.Domain == "" {
+				ref.Domain = g.Ref.Domain
+			}
+			j, ok := declared[identities(ref)[0]]
+			switch {
+			case !ok:
+				problems = append(problems, undeclared(groups, ref, n.Source))
+			case !groups[j].Managed:
+				problems = append(problems, Errorf(CodeInvalid, "nested group %q has no member list in these files", ref).
+					At(n.Source).Hintf("give it members or membersFrom at %s", groups[j].Source))
+			default:
+				nesting.Includes[i] = append(nesting.Includes[i], j)
+			}
+		}
+	}
+	return nesting, append(problems, nesting.sort(groups)...)
+}
+
+// identities are the keys under which a group can be told from others offline, the surest first.
+func identities(r GroupRef) []GroupRef {
+	var keys []GroupRef
+	if r.ID != "" {
+		keys = append(keys, GroupRef{Cloud: r.Cloud, ID: r.ID})
+	}
+	if r.Name != "" || r.ID == "" {
+		keys = append(keys, GroupRef{Cloud: r.Cloud, Domain: CanonicalDomain(r.Domain), Name: r.Name})
+	}
+	return keys
+}
+
+// CanonicalDomain makes the two spellings of Keystone's default domain, its name and its ID, one.
+func CanonicalDomain(domain string) string {
+	if domain == "default" {
+		return "Default"
+	}
+	return domain
+}
+
+func indexGroups(groups []Group) (map[GroupRef]int, Problems) {
+	var problems Problems
+	declared := make(map[GroupRef]int, len(groups))
+	for i, g := range groups {
+		for _, key := range identities(g.Ref) {
+			if first, ok := declared[key]; ok {
+				problems = append(problems, DeclaredTwice(g.Ref.Ref(), groups[first].Source, g.Source))
+				break
+			}
+			declared[key] = i
+		}
+	}
+	return declared, problems
+}
+
+// DeclaredTwice is the error for a group with two declarations.
+func DeclaredTwice(group Ref, first, second Source) Problem {
+	return Errorf(CodeConflict, "group %q is declared twice: at %s and at %s", group.Name, first, second).
+		At(second).On(group).Hintf("keep one declaration; a group can take members from others with {kind: Group, name: NAME}")
+}
+
+func undeclared(groups []Group, ref GroupRef, at Source) Problem {
+	problem := Errorf(CodeInvalid, "nested group %q is not declared in these files", ref).At(at)
+	var names []string
+	for _, g := range groups {
+		if g.Ref.Cloud != ref.Cloud {
+			continue
+		}
+		if g.Ref.Name == ref.Name && ref.ID == "" {
+			return problem.Hintf("the group of that name at %s has another domain; write the same domain in both places", g.Source)
+		}
+		names = append(names, g.Ref.Name)
+	}
+	return problem.Hintf("%s", strings.TrimSpace(DidYouMean(ref.Name, names)+" Nesting takes members from the files, not from the server."))
+}
+
+// sort fills Order depth first, and reports each link that closes a cycle.
+func (n *Nesting) sort(groups []Group) Problems {
+	var problems Problems
+	var path []int
+	entered, left := make([]bool, len(groups)), make([]bool, len(groups))
+	var visit func(i int)
+	visit = func(i int) {
+		if entered[i] {
+			if !left[i] {
+				problems = append(problems, cycle(groups, path[slices.Index(path, i):]))
+			}
+			return
+		}
+		entered[i], path = true, append(path, i)
+		for _, j := range n.Includes[i] {
+			visit(j)
+		}
+		left[i], path = true, path[:len(path)-1]
+		n.Order = append(n.Order, i)
+	}
+	for i := range groups {
+		visit(i)
+	}
+	return problems
+}
+
+func cycle(groups []Group, ring []int) Problem {
+	const shown = 10
+	var names []string
+	for _, i := range ring[:min(len(ring), shown)] {
+		names = append(names, groups[i].Ref.String())
+	}
+	if len(ring) > shown {
+		names = append(names, "...")
+	}
+	return Errorf(CodeInvalid, "groups include each other in a cycle: %s -> %s", strings.Join(names, " -> "), names[0]).
+		At(groups[ring[len(ring)-1]].Source).Hintf("take one of these nested groups out")
+}

@@ -1,0 +1,100 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Severity says what a problem does to the exit code.
+type Severity string
+
+// An error fails the run, a violation makes diff exit 2, and a warning does neither.
+const (
+	Error     Severity = "error"
+	Violation Severity = "violation"
+	Warning   Severity = "warning"
+)
+
+// Problem says what failed, where, and what to do. Its JSON is part of the public contract.
+type Problem struct {
+	Severity Severity `json:"severity"`
+	Code     Code     `json:"code"`
+	Message  string   `json:"message"`
+	Hint     string   `json:"hint,omitempty"`
+	Source   Source   `json:"source,omitzero"`
+	Target   Ref      `json:"target,omitzero"`
+	Item     Ref      `json:"item,omitzero"`
+}
+
+// Errorf makes a problem of severity Error.
+func Errorf(code Code, format string, args ...any) Problem {
+	return Problem{Severity: Error, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Warnf makes a problem of severity Warning.
+func Warnf(code Code, format string, args ...any) Problem {
+	return Errorf(code, format, args...).WithSeverity(Warning)
+}
+
+// AsProblem is the Problem in err's chain, or else an error with this code and err's text.
+func AsProblem(err error, code Code) Problem {
+	if problem, ok := errors.AsType[Problem](err); ok {
+		return problem
+	}
+	return Errorf(code, "%v", err)
+}
+
+func (p Problem) Error() string {
+	if p.Source == (Source{}) {
+		return p.Message
+	}
+	return p.Source.String() + ": " + p.Message
+}
+
+// WithSeverity changes the severity.
+func (p Problem) WithSeverity(severity Severity) Problem { p.Severity = severity; return p }
+
+// At sets the source.
+func (p Problem) At(source Source) Problem { p.Source = source; return p }
+
+// On sets the target.
+func (p Problem) On(target Ref) Problem { p.Target = target; return p }
+
+// About sets the item.
+func (p Problem) About(item Ref) Problem { p.Item = item; return p }
+
+// Hintf adds a sentence to the hint.
+func (p Problem) Hintf(format string, args ...any) Problem {
+	p.Hint = strings.TrimSpace(p.Hint + " " + fmt.Sprintf(format, args...))
+	return p
+}
+
+// Problems are all that a run has to report.
+type Problems []Problem
+
+// Count is how many have this severity.
+func (ps Problems) Count(severity Severity) int {
+	n := 0
+	for _, p := range ps {
+		if p.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+// Failed reports whether any is an error.
+func (ps Problems) Failed() bool { return ps.Count(Error) > 0 }
+
+// Sorted is a copy in the order of the files, without repeats, and never nil.
+func (ps Problems) Sorted() Problems {
+	sorted := append(Problems{}, ps...)
+	slices.SortFunc(sorted, func(a, b Problem) int {
+		return cmp.Or(a.Source.Compare(b.Source), a.Target.Compare(b.Target), a.Item.Compare(b.Item),
+			cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Hint, b.Hint))
+	})
+	return slices.Compact(sorted)
+}

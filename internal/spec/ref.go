@@ -1,0 +1,77 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Ref is a target or an item as reports show it. Its JSON is part of the public contract.
+type Ref struct {
+	Kind Kind `json:"kind"`
+	// Name is a namespaced name for a tag or a tag key.
+	Name string `json:"name"`
+	// ID is a Keystone ID, a tagKeys/ or tagValues/ ID, or the full resource name that tags bind to.
+	ID string `json:"id,omitempty"`
+	// Domain is the domain's name, or its ID where the login may not read the name.
+	Domain   string `json:"domain,omitempty"`
+	Cloud    Cloud  `json:"cloud,omitempty"`
+	Project  string `json:"project,omitempty"`
+	Location string `json:"location,omitempty"`
+	Disabled bool   `json:"disabled,omitempty"`
+}
+
+// String is KIND/NAME, as in group/platform.
+func (r Ref) String() string {
+	if r.Kind == KindOther {
+		return r.Name
+	}
+	return r.Kind.Word() + "/" + r.Name
+}
+
+// Compare gives the one order that reports use: groups first, then by place and name.
+func (r Ref) Compare(other Ref) int {
+	if (r.Kind == KindGroup) != (other.Kind == KindGroup) {
+		if r.Kind == KindGroup {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(
+		cmp.Compare(r.Cloud, other.Cloud), cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Name, other.Name),
+		cmp.Compare(r.Domain, other.Domain), cmp.Compare(r.Project, other.Project),
+		cmp.Compare(r.Location, other.Location), cmp.Compare(r.ID, other.ID))
+}
+
+// Source is a place in an input file. The zero value stands for a command's arguments.
+type Source struct {
+	File string
+	Line int
+}
+
+func (s Source) String() string {
+	if s.Line == 0 {
+		return s.File
+	}
+	return fmt.Sprintf("%s:%d", s.File, s.Line)
+}
+
+// Compare orders by file, then by line.
+func (s Source) Compare(other Source) int {
+	return cmp.Or(cmp.Compare(s.File, other.File), cmp.Compare(s.Line, other.Line))
+}
+
+// MarshalText writes file:line.
+func (s Source) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads file:line, or a file alone.
+func (s *Source) UnmarshalText(text []byte) error {
+	*s = Source{File: string(text)}
+	if colon := strings.LastIndex(s.File, ":"); colon >= 0 {
+		if line, err := strconv.Atoi(s.File[colon+1:]); err == nil && line > 0 {
+			*s = Source{File: s.File[:colon], Line: line}
+		}
+	}
+	return nil
+}

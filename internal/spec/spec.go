@@ -1,0 +1,54 @@
+// Package spec says what is wanted: groups, tagged resources, and the references and problems that
+// the other packages share. It is pure: no I/O, no clock, no cloud library.
+package spec
+
+import "slices"
+
+// Spec is the desired state of one run, from files or from a command's arguments.
+type Spec struct {
+	Groups  []Group
+	Leavers []Leaver
+	Targets []Target
+	// LooseTags belong to no resource, as those of a machine template. They are resolved, never bound.
+	LooseTags []WantedTag
+
+	// Only narrows the run to what matches, after everything is merged. Empty means all.
+	Only Globs
+	// Today is the UTC day on which `until` is judged.
+	Today Date
+}
+
+// Cloud names a clouds.yaml entry. The empty name is the login in the OS_* variables.
+type Cloud string
+
+// Clouds lists the Keystone clouds that have a group, in order of name.
+func (s Spec) Clouds() []Cloud {
+	var clouds []Cloud
+	for _, g := range s.Groups {
+		if !slices.Contains(clouds, g.Ref.Cloud) {
+			clouds = append(clouds, g.Ref.Cloud)
+		}
+	}
+	slices.Sort(clouds)
+	return clouds
+}
+
+// OnKeystone is the part of the spec that concerns one Keystone cloud.
+func (s Spec) OnKeystone(cloud Cloud) Spec {
+	return Spec{
+		Groups:  slices.DeleteFunc(slices.Clone(s.Groups), func(g Group) bool { return g.Ref.Cloud != cloud }),
+		Leavers: slices.DeleteFunc(slices.Clone(s.Leavers), func(l Leaver) bool { return l.Cloud != cloud }),
+		Only:    s.Only,
+		Today:   s.Today,
+	}
+}
+
+// OnGCP is the part of the spec that concerns GCP.
+func (s Spec) OnGCP() Spec {
+	return Spec{Targets: s.Targets, Only: s.Only, Today: s.Today}
+}
+
+// Selects reports whether --only lets through something that goes by any of these names.
+func (s Spec) Selects(names ...string) bool {
+	return len(s.Only) == 0 || s.Only.Match(names...)
+}

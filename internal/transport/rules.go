@@ -1,0 +1,61 @@
+package transport
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+)
+
+// rules are what a caller says about its requests, through their context.
+type rules struct {
+	// waiting ends the pauses between tries.
+	waiting  context.Context
+	attempts *Attempts
+	once     bool
+}
+
+type rulesKey struct{}
+
+func rulesOf(ctx context.Context) rules {
+	r, _ := ctx.Value(rulesKey{}).(rules)
+	if r.waiting == nil {
+		r.waiting = ctx
+	}
+	return r
+}
+
+// insists reports whether this is a write that nothing may interrupt, such as the second half of a replacement.
+func (r rules) insists() bool { return r.attempts != nil && r.waiting.Done() == nil }
+
+// Once is a context whose requests are not retried, for a read that has a fallback.
+func Once(ctx context.Context) context.Context {
+	return context.WithValue(ctx, rulesKey{}, rules{once: true})
+}
+
+// ForWrite is a context for the request of one write. Cancelling ctx stops the retries but not a try
+// under way, so that its outcome is known.
+func ForWrite(ctx context.Context) (context.Context, *Attempts) {
+	attempts := &Attempts{}
+	return context.WithValue(context.WithoutCancel(ctx), rulesKey{}, rules{waiting: ctx, attempts: attempts}), attempts
+}
+
+// Attempts remembers the tries of a write that ended in doubt.
+type Attempts struct{ lost, late atomic.Bool }
+
+// MayHaveLanded reports whether some try may have taken effect, whatever the last one was told.
+func (a *Attempts) MayHaveLanded() bool { return a.lost.Load() }
+
+// MayStillLand reports whether the server may still be at work on a try, so that reading back cannot prove a failure.
+func (a *Attempts) MayStillLand() bool { return a.late.Load() }
+
+func (a *Attempts) note(kind failure, status int) {
+	if a == nil {
+		return
+	}
+	if kind == serverError || kind == broken || kind == timedOut {
+		a.lost.Store(true)
+	}
+	if kind == timedOut || status == http.StatusGatewayTimeout {
+		a.late.Store(true)
+	}
+}

@@ -1,0 +1,49 @@
+package transport
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// throttle lets all workers go at full speed until a 429, then spaces their requests out together,
+// and speeds up again as replies come.
+type throttle struct {
+	// turn admits one waiter at a time, so that no one holds a slot booked at a pace that has since changed.
+	turn    chan struct{}
+	limiter *rate.Limiter
+
+	mu               sync.Mutex
+	gap, first, most time.Duration
+}
+
+func newThrottle(retryDelay time.Duration) *throttle {
+	// With the default delay the first gap gives 10 requests a second, which is GCP's usual quota.
+	return &throttle{turn: make(chan struct{}, 1), limiter: rate.NewLimiter(rate.Inf, 1), first: retryDelay / 2, most: 5 * retryDelay}
+}
+
+func (t *throttle) wait(ctx context.Context) error {
+	select {
+	case t.turn <- struct{}{}:
+		defer func() { <-t.turn }()
+		return t.limiter.Wait(ctx)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t *throttle) adjust(overQuota bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case overQuota:
+		t.gap = min(max(t.gap+t.gap/10, t.first), t.most)
+	case t.gap < t.first/50:
+		t.gap = 0
+	default:
+		t.gap -= t.gap / 4
+	}
+	t.limiter.SetLimit(rate.Every(t.gap))
+}
