@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net"
@@ -159,7 +160,7 @@ func parseHost(host string) (Service, string) {
 
 // decode reads a JSON body, and refuses unknown fields as Google does.
 func (c *call) decode(into any) *apiError {
-	decoder := json.NewDecoder(strings.NewReader(string(c.body)))
+	decoder := json.NewDecoder(bytes.NewReader(c.body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
 		return errorf(InvalidArgument, "Invalid JSON payload received. %v", err)

@@ -94,7 +94,10 @@ func (s *Server) lock() func() {
 // unlocked lets other requests in while wait runs.
 func (s *Server) unlocked(wait func()) {
 	s.mu.Unlock()
-	defer s.lock()
+	defer func() {
+		s.mu.Lock()
+		s.settle()
+	}()
 	wait()
 }
 
