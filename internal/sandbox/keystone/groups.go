@@ -1,7 +1,11 @@
 package keystone
 
-func groupView(c *call, g *Group) object {
-	return object{"id": g.ID, "name": g.Name, "domain_id": g.DomainID, "description": g.Description, "links": c.self("groups/" + g.ID)}
+func (s *Server) groupView(c *call, g *Group) object {
+	view := object{"id": g.ID, "name": g.Name, "domain_id": g.DomainID, "links": c.self("groups/" + g.ID)}
+	if !s.isLDAP(g.DomainID) {
+		view["description"] = g.Description
+	}
+	return view
 }
 
 func (s *Server) listGroups(c *call) (reply, error) {
@@ -9,7 +13,7 @@ func (s *Server) listGroups(c *call) (reply, error) {
 		return reply{}, err
 	}
 	return serveList(s, c, listing[*Group]{
-		key: "groups", kind: directoryList, rows: candidates(c, s.groups, s.groupsByName), view: groupView,
+		key: "groups", kind: directoryList, rows: candidates(c, s.groups, s.groupsByName), view: s.groupView,
 		inDomain: s.listDomain(c), visibleIn: c.caller.scope.DomainID,
 	})
 }
@@ -31,7 +35,7 @@ func (s *Server) getGroup(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return found("group", groupView(c, g))
+	return found("group", s.groupView(c, g))
 }
 
 func (s *Server) postGroup(c *call) (reply, error) {
@@ -47,7 +51,7 @@ func (s *Server) postGroup(c *call) (reply, error) {
 		return reply{}, err
 	}
 	g.Description, _ = optional(f.Description)
-	return created("group", groupView(c, g))
+	return created("group", s.groupView(c, g))
 }
 
 func (s *Server) patchGroup(c *call) (reply, error) {
@@ -65,7 +69,7 @@ func (s *Server) patchGroup(c *call) (reply, error) {
 	if f.Description != nil {
 		g.Description = *f.Description
 	}
-	return found("group", groupView(c, g))
+	return found("group", s.groupView(c, g))
 }
 
 func (s *Server) deleteGroup(c *call) (reply, error) {

@@ -57,7 +57,9 @@ func serveList[T row](s *Server, c *call, l listing[T]) (reply, error) {
 	}
 	rows := slices.DeleteFunc(l.rows, func(r T) bool {
 		e := r.entry()
-		return e.id <= p.marker || !inDomain(e, l.inDomain) || !s.matches(query, e) || !p.prefixAfterCut && !hasPrefix(query, e)
+		otherBackend := l.kind == directoryList && s.isLDAP(e.domainID) != s.isLDAP(l.inDomain)
+		return e.id <= p.marker || otherBackend || !inDomain(e, l.inDomain) ||
+			!s.matches(query, e) || !p.prefixAfterCut && !hasPrefix(query, e)
 	})
 	cut := p.limit > 0 && len(rows) > p.limit
 	if cut && p.fails {
@@ -171,16 +173,12 @@ func isTrue(value string) bool {
 	return !slices.Contains([]string{"0", "f", "false", "n", "no", "off"}, strings.ToLower(value))
 }
 
-// listDomain is the one domain that a user or group list covers, or "" for all of them.
+// listDomain is the one domain that a user or group list covers, or "" for all SQL domains.
 func (s *Server) listDomain(c *call) string {
-	switch id := c.URL.Query().Get("domain_id"); {
-	case id != "" || !s.hasLDAP:
+	if id := c.URL.Query().Get("domain_id"); id != "" || !s.hasLDAP {
 		return id
-	case c.caller.scope.System:
-		return DefaultDomainID
-	default:
-		return s.domainOfScope(c.caller.scope)
 	}
+	return s.domainOfScope(c.caller.scope)
 }
 
 // candidates narrows a table by the name filter, if there is one, so that a look-up does not read every row.

@@ -29,7 +29,7 @@ func (s *Server) listUserGroups(c *call) (reply, error) {
 	ids = slices.DeleteFunc(ids, func(id string) bool { return !s.isMember(id, u.ID) })
 	slices.Sort(ids)
 	view := func(c *call, g *Group) object {
-		view := groupView(c, g)
+		view := s.groupView(c, g)
 		if !s.isLDAP(g.DomainID) {
 			view["membership_expires_at"] = nil
 		}
@@ -56,9 +56,19 @@ func (s *Server) pair(c *call, action string, permitted func(domainIDs ...string
 	}
 	if g.DomainID != u.DomainID && (s.isLDAP(g.DomainID) || s.isLDAP(u.DomainID)) {
 		return nil, nil, newError(http.StatusForbidden,
-			"Group membership across backend boundaries is not allowed. Group in question is %s, user is %s.", g.ID, u.ID)
+			"Group membership across backend boundaries is not allowed. Group in question is %s, user is %s.",
+			s.backendID(g), s.backendID(u))
 	}
 	return g, u, nil
+}
+
+// backendID is what a backend calls a row: a directory knows nothing of Keystone's IDs.
+func (s *Server) backendID(r row) string {
+	e := r.entry()
+	if s.isLDAP(e.domainID) {
+		return e.name
+	}
+	return e.id
 }
 
 func (s *Server) checkMember(c *call) (reply, error) {
