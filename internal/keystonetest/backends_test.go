@@ -75,14 +75,16 @@ func TestDirectoryNarrowsListsWithoutDomain(t *testing.T) {
 		assert.Equal(t, []string{"local"}, k.Do(k.Token(local), get, "/users", nil).Page("users").Names())
 		assert.NotContains(t, k.AsAdmin(get, "/users", nil).Page("users").Names(), "local")
 
-		system := k.Token(Login{User: Admin().User, Scope: System{}})
-		names := k.Do(system, get, "/users", nil).Page("users").Names()
-		assert.Subset(t, names, []string{"admin", "local"})
+		// A system token gets what SQL holds, and that includes a copy of each directory user who has logged in.
 		ldap := k.FindDomain(LDAPDomain)
-		for _, key := range []string{"users", "groups"} {
-			for _, entry := range k.Do(system, get, "/"+key, nil).Page(key).Entries {
-				assert.NotEqual(t, ldap.ID, entry.DomainID, entry.Name)
-			}
+		k.Token(Login{User: k.FindUser(ldap, "alice")})
+		system, carol := k.Token(Login{User: Admin().User, Scope: System{}}), k.FindUser(ldap, "carol")
+		users := k.Do(system, get, "/users", nil).Page("users")
+		assert.Subset(t, users.Names(), []string{"admin", "local"})
+		assert.Contains(t, users.Entries, Entry{ID: k.FindUser(ldap, "alice").ID, Name: "alice", DomainID: ldap.ID})
+		assert.NotContains(t, users.Entries, Entry{ID: carol.ID, Name: "carol", DomainID: ldap.ID})
+		for _, group := range k.Do(system, get, "/groups", nil).Page("groups").Entries {
+			assert.NotEqual(t, ldap.ID, group.DomainID, group.Name)
 		}
 	})
 }

@@ -27,6 +27,7 @@ const (
 	// ListLimit is where the servers of EachLimited cut a list.
 	ListLimit = 10
 	// LDAPDomain, on the servers of EachLDAP, has the groups staff (alice, bob) and auditors (carol).
+	// No test may log in as carol: a first login changes which lists hold a user.
 	LDAPDomain = "corp-ldap"
 )
 

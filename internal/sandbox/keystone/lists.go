@@ -12,6 +12,8 @@ import (
 type entry struct {
 	id, name, domainID string
 	disabled           bool
+	// shadowed is true of a directory's user who has logged in: Keystone keeps a copy.
+	shadowed bool
 }
 
 type row interface{ entry() entry }
@@ -21,7 +23,7 @@ func (r *Role) entry() entry    { return entry{id: r.ID, name: r.Name} }
 func (p *Project) entry() entry { return entry{id: p.ID, name: p.Name, domainID: p.DomainID} }
 func (g *Group) entry() entry   { return entry{id: g.ID, name: g.Name, domainID: g.DomainID} }
 func (u *User) entry() entry {
-	return entry{id: u.ID, name: u.Name, domainID: u.DomainID, disabled: !u.Enabled}
+	return entry{id: u.ID, name: u.Name, domainID: u.DomainID, disabled: !u.Enabled, shadowed: u.hasLoggedIn}
 }
 
 type listKind int
@@ -57,7 +59,7 @@ func serveList[T row](s *Server, c *call, l listing[T]) (reply, error) {
 	}
 	rows := slices.DeleteFunc(l.rows, func(r T) bool {
 		e := r.entry()
-		otherBackend := l.kind == directoryList && s.isLDAP(e.domainID) != s.isLDAP(l.inDomain)
+		otherBackend := l.kind == directoryList && l.inDomain == "" && s.isLDAP(e.domainID) && !e.shadowed
 		return e.id <= p.marker || otherBackend || !inDomain(e, l.inDomain) ||
 			!s.matches(query, e) || !p.prefixAfterCut && !hasPrefix(query, e)
 	})

@@ -94,7 +94,7 @@ func (s *Server) byPassword(t *token, ref *reference) error {
 	if u.password == "" || u.password != ref.Password {
 		return errUnauthorized()
 	}
-	t.userID = u.ID
+	t.userID, u.hasLoggedIn = u.ID, true
 	return nil
 }
 

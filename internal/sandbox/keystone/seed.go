@@ -13,7 +13,7 @@ func (s *Server) AddDomain(name string) Domain {
 
 // AddLDAPDomain adds a domain kept in a directory, whose users and groups only the seeding methods can change.
 // From then on a user or group list without domain_id covers only the domain of the token's scope, or for
-// a system token only the SQL domains.
+// a system token the SQL domains and those of the directory's users who have logged in.
 func (s *Server) AddLDAPDomain(name string) Domain {
 	defer s.lock()()
 	d := must(s.createDomain(name))

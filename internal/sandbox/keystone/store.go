@@ -23,6 +23,7 @@ type User struct {
 	password      string
 	federatedOnly bool
 	listedTwice   bool
+	hasLoggedIn   bool
 	revokedAt     time.Time
 }
 
