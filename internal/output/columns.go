@@ -1,0 +1,142 @@
+package output
+
+import (
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (l labels) changeColumns() []Column[plan.Change] {
+	return []Column[plan.Change]{
+		{Header: "Target", Cell: func(c plan.Change) string { return l.target(c.Target) }},
+		{Header: "Change", Cell: sign, colour: actionColour},
+		{Header: "Item", Cell: l.item, colour: actionColour},
+		{Header: "Note", Cell: note, colour: noteColour},
+	}
+}
+
+func (l labels) accessColumns() []Column[plan.Grant] {
+	return []Column[plan.Grant]{
+		{Header: "Holder", Cell: func(g plan.Grant) string { return l.target(g.Holder) }},
+		{Header: "Role", Cell: func(g plan.Grant) string { return g.Role }},
+		{Header: "Scope", Cell: Scope},
+	}
+}
+
+// Scope says in a few words where a role holds.
+func Scope(g plan.Grant) string {
+	scope := g.Scope.Kind.Word()
+	if g.Scope.Name != "" || g.Scope.ID != "" {
+		scope = labels{}.target(g.Scope)
+	}
+	if g.Scope.Domain != g.Holder.Domain {
+		scope = qualified(scope, g.Scope.Domain)
+	}
+	if g.Inherited {
+		return "projects below " + scope
+	}
+	return scope
+}
+
+// describe is a change in one line, for formats that have no columns.
+func (l labels) describe(c plan.Change) string {
+	return join("; ", l.target(c.Target)+": "+string(c.Action)+" "+l.item(c), note(c))
+}
+
+func sign(c plan.Change) string {
+	switch c.Action {
+	case plan.Remove:
+		return "-"
+	case plan.Replace:
+		return "~"
+	default:
+		return "+"
+	}
+}
+
+func note(c plan.Change) string {
+	var parts []string
+	if c.Status != plan.Planned && c.Status != plan.Done {
+		parts = append(parts, join(": ", string(c.Status), c.Note))
+	}
+	if c.Reason != plan.Listed {
+		parts = append(parts, join(" ", string(c.Reason), string(c.Until)))
+	} else if c.Until != "" {
+		parts = append(parts, "until "+string(c.Until))
+	}
+	if c.Item.Disabled {
+		parts = append(parts, "disabled")
+	}
+	if len(c.Hazards) > 0 {
+		parts = append(parts, "hazard: "+hazards(c, ", "))
+	}
+	return join("; ", parts...)
+}
+
+func hazards(c plan.Change, separator string) string {
+	names := make([]string, len(c.Hazards))
+	for i, hazard := range c.Hazards {
+		names[i] = string(hazard)
+	}
+	return strings.Join(names, separator)
+}
+
+func wentWrong(c plan.Change) bool { return c.Status == plan.Failed || c.Status == plan.Unknown }
+
+func actionColour(c plan.Change) colour {
+	switch c.Action {
+	case plan.Remove:
+		return red
+	case plan.Replace:
+		return yellow
+	default:
+		return green
+	}
+}
+
+func noteColour(c plan.Change) colour {
+	switch {
+	case wentWrong(c) || len(c.Hazards) > 0:
+		return red
+	case c.Status == plan.Skipped:
+		return yellow
+	}
+	return ""
+}
+
+// fullChangeColumns abridge nothing, for CSV.
+func fullChangeColumns() []Column[plan.Change] {
+	type change = plan.Change
+	return []Column[change]{
+		{Header: "action", Cell: func(c change) string { return string(c.Action) }},
+		{Header: "status", Cell: func(c change) string { return string(c.Status) }},
+		{Header: "reason", Cell: func(c change) string { return string(c.Reason) }},
+		{Header: "target kind", Cell: func(c change) string { return string(c.Target.Kind) }},
+		{Header: "target name", Cell: func(c change) string { return c.Target.Name }},
+		{Header: "target id", Cell: func(c change) string { return c.Target.ID }},
+		{Header: "target cloud", Cell: func(c change) string { return string(c.Target.Cloud) }},
+		{Header: "target domain", Cell: func(c change) string { return c.Target.Domain }},
+		{Header: "target project", Cell: func(c change) string { return c.Target.Project }},
+		{Header: "target location", Cell: func(c change) string { return c.Target.Location }},
+		{Header: "item name", Cell: func(c change) string { return c.Item.Name }},
+		{Header: "item id", Cell: func(c change) string { return c.Item.ID }},
+		{Header: "item domain", Cell: func(c change) string { return c.Item.Domain }},
+		{Header: "previous name", Cell: func(c change) string { return c.Previous.Name }},
+		{Header: "previous id", Cell: func(c change) string { return c.Previous.ID }},
+		{Header: "until", Cell: func(c change) string { return string(c.Until) }},
+		{Header: "hazards", Cell: func(c change) string { return hazards(c, " ") }},
+		{Header: "source", Cell: func(c change) string { return c.Source.String() }},
+		{Header: "note", Cell: func(c change) string { return c.Note }},
+	}
+}
+
+func problemColumns() []Column[spec.Problem] {
+	return []Column[spec.Problem]{
+		{Header: "severity", Cell: func(p spec.Problem) string { return string(p.Severity) }},
+		{Header: "code", Cell: func(p spec.Problem) string { return string(p.Code) }},
+		{Header: "source", Cell: func(p spec.Problem) string { return p.Source.String() }},
+		{Header: "message", Cell: func(p spec.Problem) string { return p.Message }},
+		{Header: "hint", Cell: func(p spec.Problem) string { return p.Hint }},
+	}
+}

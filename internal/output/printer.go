@@ -1,0 +1,102 @@
+// Package output renders results on stdout, and problems and progress on stderr. It decides nothing.
+package output
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// Options are the user's settings. The zero value prints tables.
+type Options struct {
+	Format    Format
+	NoHeaders bool
+}
+
+// Printer is all the output of one command. Notef and the Progress may be used from any goroutine.
+type Printer struct {
+	options        Options
+	stdout, stderr stream
+	progress       *Progress
+	// previewed holds the problems that Preview has told, and is nil before it.
+	previewed map[spec.Problem]bool
+}
+
+// New makes a printer. A writer counts as a terminal if its Fd method gives one.
+func New(stdout, stderr io.Writer, options Options) *Printer {
+	return newPrinter(inspect(stdout), inspect(stderr), options)
+}
+
+func newPrinter(stdout, stderr stream, options Options) *Printer {
+	options.Format = cmp.Or(options.Format, Table)
+	return &Printer{options: options, stdout: stdout, stderr: stderr, progress: &Progress{stderr: stderr}}
+}
+
+// Format is the format of results.
+func (p *Printer) Format() Format { return p.options.Format }
+
+// Progress is the printer's one progress display.
+func (p *Printer) Progress() *Progress { return p.progress }
+
+// Notef prints one line on stderr.
+func (p *Printer) Notef(format string, args ...any) {
+	p.tell(printable(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// Problems prints each problem and its hint on stderr.
+func (p *Printer) Problems(problems spec.Problems) {
+	var text strings.Builder
+	for _, problem := range problems {
+		label := p.stderr.paint(severityColour(problem.Severity), string(problem.Severity)+":")
+		fmt.Fprintf(&text, "%s %s\n", label, printable(problem.Error()))
+		if problem.Hint != "" {
+			fmt.Fprintf(&text, "  hint: %s\n", printable(problem.Hint))
+		}
+	}
+	p.tell(text.String())
+}
+
+// recap tells the first errors of a result that holds them all, since stdout may go to a file that no one reads.
+func (p *Printer) recap(problems spec.Problems) {
+	const most = 10
+	errs := slices.DeleteFunc(slices.Clone(problems), func(problem spec.Problem) bool { return problem.Severity != spec.Error })
+	p.Problems(errs[:min(len(errs), most)])
+	if len(errs) > most {
+		p.Notef("+%d more in the output", len(errs)-most)
+	}
+}
+
+func (p *Printer) tell(text string) {
+	p.progress.stopFor(func() { fmt.Fprint(p.stderr, text) })
+}
+
+// print buffers what render writes to stdout. The buffer keeps the first failure, so render need not check each write.
+func (p *Printer) print(render func(w io.Writer) error) error {
+	p.progress.Stop()
+	w := bufio.NewWriterSize(p.stdout, 64<<10)
+	if err := cmp.Or(render(w), w.Flush()); err != nil {
+		return fmt.Errorf("writing the output: %w", err)
+	}
+	return nil
+}
+
+func (p *Printer) printText(text string) error {
+	return p.print(func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
+// printSummary keeps the line off a stdout that must hold only rows.
+func (p *Printer) printSummary(summary string) error {
+	if p.options.NoHeaders || p.Format() == CSV {
+		p.Notef("%s", summary)
+		return nil
+	}
+	return p.printText(printable(summary) + "\n")
+}

@@ -1,0 +1,49 @@
+package output
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// validation's JSON is part of the public contract.
+type validation struct {
+	Version  int           `json:"version"`
+	Valid    bool          `json:"valid"`
+	Files    []string      `json:"files"`
+	Problems spec.Problems `json:"problems"`
+}
+
+// Validation prints the result of validate. The summary is shown only if there is no error.
+func (p *Printer) Validation(files []string, summary string, problems spec.Problems) error {
+	problems = problems.Sorted()
+	if problems.Failed() {
+		summary = "Not valid: " + countedSeverity(problems, spec.Error)
+	}
+	switch p.Format() {
+	case JSON, YAML:
+		defer p.recap(problems)
+		return Object(p, validation{plan.DocumentVersion, !problems.Failed(), orEmpty(files), problems})
+	case Markdown:
+		defer p.recap(problems)
+		return p.printText(page{title: summary, sections: problemSections(problems)}.String())
+	case JUnit:
+		defer p.recap(problems)
+		return p.print(validationSuite(files, problems).write)
+	case GitHub:
+		return p.print(func(w io.Writer) error { return writeAnnotations(w, plan.Document{Problems: problems}, summary) })
+	case CSV:
+		err := p.print(func(w io.Writer) error { return writeCSV(w, problemColumns(), problems, !p.options.NoHeaders) })
+		p.Problems(problems)
+		return cmp.Or(err, p.printSummary(summary))
+	default:
+		p.Problems(problems)
+		if problems.Failed() {
+			p.Notef("%s", summary)
+			return nil
+		}
+		return p.printSummary(summary)
+	}
+}
