@@ -25,7 +25,8 @@ func Hazards() []Hazard { return []Hazard{MassRemoval, EmptyGroup, SelfRemoval} 
 const (
 	// DefaultMaxRemoval is the percentage above which removals are a mass removal.
 	DefaultMaxRemoval = 25
-	fewestForMass     = 5
+	// FewestForMass is the smallest number of removals that can be one.
+	FewestForMass = 5
 )
 
 // Allowance is one --allow: a hazard, on the targets of one name or, with no name, on all.
@@ -216,7 +217,7 @@ func tallyOf(plans ...*TargetPlan) tally {
 }
 
 func (t tally) exceeds(policy Policy) bool {
-	return t.removed >= fewestForMass && float64(t.removed)*100 > policy.MaxRemoval*float64(t.observed)
+	return t.removed >= FewestForMass && float64(t.removed)*100 > policy.MaxRemoval*float64(t.observed)
 }
 
 func (t tally) describe(noun string, policy Policy) string {

@@ -1,0 +1,130 @@
+// Package reconcile is the road that every command that plans or writes goes down:
+// observe, diff, judge the hazards, confirm, write.
+package reconcile
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// Provider is one cloud. It resolves, observes and writes, and decides nothing.
+type Provider interface {
+	// Pool says how many writes may go side by side.
+	Pool() work.Pool
+	// Observe gives a target for each group or resource that the spec selects. One that is unread or held
+	// back comes with an error. Refs hold the server's names, however the spec referred to them.
+	Observe(ctx context.Context, s spec.Spec) plan.Observation
+	// Write makes one change and gives its final outcome, reading back a write that got no answer.
+	// Once a request is sent, cancelling ctx does not keep it from finding that outcome.
+	Write(ctx context.Context, w plan.Write) plan.Outcome
+}
+
+// Clouds makes providers. Each function is called only for a cloud that the spec uses.
+type Clouds struct {
+	Keystone func(spec.Cloud) Provider
+	GCP      func() Provider
+}
+
+// Vetter stands between observing and diffing when the run comes from a saved plan or a receipt.
+// It narrows the targets to what the file says; an error with code stale-plan holds back the whole run.
+type Vetter interface {
+	Vet(targets []*plan.Target, problems spec.Problems, logins []plan.Login) ([]*plan.Target, spec.Problems)
+}
+
+// Run is a plan, with the providers that can carry it out.
+type Run struct {
+	*plan.Plan
+	Logins []plan.Login
+	// Wrote says that something was, or may have been, written.
+	Wrote bool
+	// Receipt is the path of the record of the writes.
+	Receipt string
+
+	parts []*part
+}
+
+// part is one provider's share of a run.
+type part struct {
+	provider Provider
+	spec     spec.Spec
+	seen     plan.Observation
+}
+
+// Prepare reads all the clouds of a spec side by side, and diffs them. The vetter may be nil.
+func Prepare(ctx context.Context, clouds Clouds, s spec.Spec, vetter Vetter) *Run {
+	run := &Run{}
+	for _, cloud := range s.Clouds() {
+		run.parts = append(run.parts, &part{provider: clouds.Keystone(cloud), spec: s.OnKeystone(cloud)})
+	}
+	if len(s.Targets) > 0 {
+		run.parts = append(run.parts, &part{provider: clouds.GCP(), spec: s.OnGCP()})
+	}
+	run.eachPart(func(p *part) { p.seen = p.provider.Observe(ctx, p.spec) })
+
+	var targets []*plan.Target
+	var problems spec.Problems
+	for _, p := range run.parts {
+		targets, problems = append(targets, p.seen.Targets...), append(problems, p.seen.Problems...)
+		run.Logins = append(run.Logins, p.seen.Login)
+	}
+	switch {
+	case ctx.Err() != nil:
+		// Half an observation is no ground for a plan.
+		targets, problems = nil, append(problems, interrupted())
+	case vetter != nil:
+		targets, problems = vetter.Vet(targets, problems, run.Logins)
+	case !problems.Failed():
+		problems = append(problems, unmatched(s, targets)...)
+	}
+	run.Plan = plan.New(targets, problems)
+	if slices.ContainsFunc(problems, func(p spec.Problem) bool { return p.Code == spec.CodeStalePlan && p.Severity == spec.Error }) {
+		run.SkipAll("the plan is stale")
+	}
+	return run
+}
+
+func (r *Run) eachPart(do func(*part)) {
+	work.Each(work.Pool{Limit: len(r.parts)}, "", r.parts, func(_ int, p *part) { do(p) })
+}
+
+// unmatched reports each --only that selects nothing, since a misspelt one would read as "in sync".
+func unmatched(s spec.Spec, targets []*plan.Target) spec.Problems {
+	var names []string
+	for _, t := range targets {
+		names = append(names, t.Names()...)
+	}
+	var declared []string
+	for _, t := range s.Targets {
+		// A named selector with min 0 may rightly reach nothing.
+		names, declared = append(names, t.Name), append(declared, t.Name)
+		if t.Resource != nil {
+			declared = append(declared, t.Resource.Name)
+		}
+	}
+	for _, g := range s.Groups {
+		declared = append(declared, g.Ref.Name)
+	}
+	var problems spec.Problems
+	for _, glob := range s.Only {
+		if !(spec.Globs{glob}).Match(names...) {
+			problems = append(problems, spec.Errorf(spec.CodeNoMatch, "--only %q matches no group, target or resource", glob).
+				Hintf("%s", spec.DidYouMean(string(glob), declared)))
+		}
+	}
+	return problems
+}
+
+func interrupted() spec.Problem {
+	return spec.Errorf(spec.CodeInterrupted, "interrupted").Hintf("run the same command again to finish")
+}
+
+// Document reports the run as it stands.
+func (r *Run) Document() plan.Document {
+	doc := r.Plan.Document()
+	doc.Receipt = r.Receipt
+	return doc
+}

@@ -1,0 +1,161 @@
+package record
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// lastFile, in the state folder, holds the path of the latest receipt, wherever --receipt put it.
+const lastFile = "last"
+
+// Journal appends to a receipt. Its methods may be called from many goroutines.
+type Journal struct {
+	file *os.File
+
+	mu     sync.Mutex
+	writes int
+	// failure is kept, so that nothing is ever appended after a torn line.
+	failure error
+}
+
+// Place is where receipts go.
+type Place struct {
+	// Path is --receipt. Without it the receipt is a new file in StateDir.
+	Path string
+	// StateDir is empty when the user has no home.
+	StateDir string
+}
+
+// NewJournal starts a receipt. It never writes over another.
+func NewJournal(at Place, by Author, logins []plan.Login) (*Journal, error) {
+	header := newHeader(KindReceipt, by, logins)
+	file, err := at.create(header)
+	if err != nil {
+		return nil, receiptProblem(cmp.Or(at.Path, at.StateDir, "the state folder"), err)
+	}
+	j := &Journal{file: file}
+	if err := cmp.Or(appendLine(j, header), j.sync()); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	// The folder's entry must outlive a crash too. Not every system can sync a folder.
+	if folder, err := os.Open(filepath.Dir(file.Name())); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+	// --receipt is the way round a state folder that cannot be written, so then the pointer is optional.
+	if err := at.remember(file.Name()); err != nil && at.Path == "" {
+		_ = file.Close()
+		return nil, receiptProblem(at.StateDir, err)
+	}
+	return j, nil
+}
+
+func (at Place) create(header Header) (*os.File, error) {
+	if at.Path == "" {
+		if err := at.makeStateDir(); err != nil {
+			return nil, err
+		}
+		return os.CreateTemp(at.StateDir, header.Time.Format("20060102T150405Z")+"-*.jsonl")
+	}
+	info, err := os.Stat(at.Path)
+	if err != nil {
+		return os.OpenFile(at.Path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|os.O_EXCL, 0o600)
+	}
+	// An empty file is what mktemp leaves.
+	if !info.Mode().IsRegular() || info.Size() > 0 {
+		return nil, errors.New("it already exists")
+	}
+	if err := os.Chmod(at.Path, 0o600); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(at.Path, os.O_WRONLY|os.O_APPEND, 0)
+}
+
+func (at Place) makeStateDir() error {
+	if at.StateDir == "" {
+		return errors.New("neither XDG_STATE_HOME nor HOME is set")
+	}
+	return os.MkdirAll(at.StateDir, 0o700)
+}
+
+func (at Place) remember(path string) error {
+	path, err := filepath.Abs(path)
+	if err := cmp.Or(err, at.makeStateDir()); err != nil {
+		return err
+	}
+	return replaceFile(filepath.Join(at.StateDir, lastFile), []byte(path+"\n"))
+}
+
+// Last is the path of the latest receipt.
+func (at Place) Last() (string, error) {
+	path, err := os.ReadFile(filepath.Join(at.StateDir, lastFile))
+	if err != nil || at.StateDir == "" {
+		return "", spec.Errorf(spec.CodeUnreadable, "no run has left a receipt in %s", cmp.Or(at.StateDir, "a state folder")).
+			Hintf("give the path of the receipt, as apply printed it")
+	}
+	return strings.TrimSuffix(string(path), "\n"), nil
+}
+
+func receiptProblem(path string, err error) error {
+	return spec.Errorf(spec.CodeReceipt, "cannot write a receipt to %s: %v", path, cause(err)).
+		Hintf("no write is sent without a record of it; give --receipt the path of a new file")
+}
+
+// Path is where the receipt is.
+func (j *Journal) Path() string { return j.file.Name() }
+
+// Begin puts a write on disk and gives its number. If it fails, the write must not be sent.
+func (j *Journal) Begin(intent Intent) (int, error) {
+	j.mu.Lock()
+	j.writes++
+	n := j.writes
+	err := appendLine(j, event{N: n, Time: now(), Write: &intent})
+	j.mu.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	return n, j.sync()
+}
+
+// End records how write n ended. A failure to record it shows in the next Begin, and in Close.
+func (j *Journal) End(n int, o plan.Outcome) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	_ = appendLine(j, event{N: n, Time: now(), Outcome: &outcome{Status: o.Status, Error: o.Problem.Message, CreatedID: o.CreatedID}})
+}
+
+// Close reports the first failure to write, if there was one.
+func (j *Journal) Close() error {
+	err := j.sync()
+	_ = j.file.Close()
+	return err
+}
+
+// appendLine needs the lock.
+func appendLine[T Header | event](j *Journal, line T) error {
+	if j.failure == nil {
+		if err := json.NewEncoder(j.file).Encode(line); err != nil {
+			j.failure = receiptProblem(j.Path(), err)
+		}
+	}
+	return j.failure
+}
+
+// sync waits for the disk outside the lock, so that workers share the wait.
+func (j *Journal) sync() error {
+	err := j.file.Sync()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err != nil && j.failure == nil {
+		j.failure = receiptProblem(j.Path(), err)
+	}
+	return j.failure
+}

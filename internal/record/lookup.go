@@ -1,0 +1,178 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// targetKey finds a recorded target among those observed: by ID or, for a group still to be created, by name.
+type targetKey struct {
+	cloud            spec.Cloud
+	id, domain, name string
+}
+
+func keyOf(target spec.Ref) targetKey {
+	if target.ID == "" {
+		return targetKey{cloud: target.Cloud, domain: target.Domain, name: target.Name}
+	}
+	return targetKey{cloud: target.Cloud, id: target.ID}
+}
+
+func index(targets []*plan.Target) map[targetKey]*plan.Target {
+	found := make(map[targetKey]*plan.Target, len(targets))
+	for _, t := range targets {
+		found[keyOf(t.Ref)] = t
+		if t.IsGroup() {
+			found[keyOf(spec.Ref{Cloud: t.Ref.Cloud, Domain: t.Ref.Domain, Name: t.Ref.Name})] = t
+		}
+	}
+	return found
+}
+
+// wish is a recorded target with the items that should be there, and those whose keys should not.
+type wish struct {
+	target          spec.Ref
+	description     string
+	present, absent []Item
+	// skipMissing lets an item go that can no longer be added.
+	skipMissing bool
+}
+
+// specOf asks for recorded things by ID, so that a provider reads them afresh and gives their real names.
+func specOf(wishes []wish) (spec.Spec, error) {
+	var s spec.Spec
+	for _, w := range wishes {
+		if w.target.Kind == spec.KindGroup {
+			s.Groups = append(s.Groups, w.group())
+			continue
+		}
+		target, err := w.resource()
+		if err != nil {
+			return spec.Spec{}, damaged(spec.Source{}, fmt.Errorf("%s: %w", w.target, err))
+		}
+		s.Targets = append(s.Targets, target)
+	}
+	return s, nil
+}
+
+func (w wish) group() spec.Group {
+	g := spec.Group{Ref: spec.GroupRef{Cloud: w.target.Cloud, ID: w.target.ID}, Managed: true, SkipMissingUsers: w.skipMissing}
+	if w.target.ID == "" {
+		g.Ref.Name, g.Ref.Domain, g.Create, g.Description = w.target.Name, w.target.Domain, true, w.description
+	}
+	member := func(item Item) spec.Member {
+		return spec.Member{User: spec.UserRef{ID: string(item.Key), Name: item.Name}}
+	}
+	for _, item := range w.present {
+		g.Members = append(g.Members, member(item))
+	}
+	for _, item := range w.absent {
+		g.Absent = append(g.Absent, member(item))
+	}
+	return g
+}
+
+func (w wish) resource() (spec.Target, error) {
+	resource, err := spec.ParseResource(w.target.ID, spec.Place{Location: w.target.Location})
+	if err != nil {
+		return spec.Target{}, err
+	}
+	t := spec.Target{Resource: &resource}
+	for _, item := range w.present {
+		tag, err := spec.ParseTag(cmp.Or(item.ID, item.Name), "")
+		if err != nil {
+			return spec.Target{}, err
+		}
+		t.Tags = append(t.Tags, spec.WantedTag{Tag: tag})
+	}
+	for _, item := range w.absent {
+		key, err := spec.ParseTagKey(string(item.Key), "")
+		if err != nil {
+			return spec.Target{}, err
+		}
+		t.Absent = append(t.Absent, spec.WantedKey{Key: key})
+	}
+	return t, nil
+}
+
+// misnamed says how a recorded name differs from the one that the server gives for the ID, or is "".
+// A reviewer reads names, so a name that does not match its ID would hide what is really written.
+func misnamed(recorded, live spec.Ref) string {
+	id := cmp.Or(recorded.ID, live.ID)
+	recorded.Disabled, recorded.Cloud, recorded.ID = live.Disabled, live.Cloud, id
+	if recorded == live {
+		return ""
+	}
+	return fmt.Sprintf("%s is recorded as %s but is %s", cmp.Or(id, "an item"), describe(recorded), describe(live))
+}
+
+func describe(r spec.Ref) string {
+	if place := cmp.Or(r.Domain, r.Project); place != "" {
+		return fmt.Sprintf("%q (%s)", r.Name, place)
+	}
+	return fmt.Sprintf("%q", r.Name)
+}
+
+// misnamedItem checks a recorded item against what the target holds or was asked to hold under its key.
+func misnamedItem(item Item, live *plan.Target) string {
+	for _, known := range []plan.Item{live.Have[item.Key], live.Want[item.Key].Item} {
+		if known.Kind == item.Kind && known.Value == item.Value {
+			return misnamed(item.Ref, known.Ref)
+		}
+	}
+	return ""
+}
+
+// otherKeystones reports each cloud that is not at the address that the file was made against.
+func (h Header) otherKeystones(logins []plan.Login) spec.Problems {
+	var problems spec.Problems
+	for _, live := range logins {
+		if live.Service != plan.Keystone || live.Address == "" {
+			continue
+		}
+		i := slices.IndexFunc(h.Logins, func(l plan.Login) bool { return l.Service == plan.Keystone && l.Cloud == live.Cloud })
+		recorded := "no Keystone"
+		if i >= 0 {
+			recorded = h.Logins[i].Address
+		}
+		if recorded != live.Address {
+			problems = append(problems, spec.Errorf(spec.CodeStalePlan, "the %s is for %s, but this login is to another Keystone, %s", h.Kind.word(), recorded, live.Address).
+				Hintf("choose the cloud with --os-cloud"))
+		}
+	}
+	return problems
+}
+
+// Clouds are the Keystone clouds that the run logged in to.
+func (h Header) Clouds() []spec.Cloud {
+	var clouds []spec.Cloud
+	for _, login := range h.Logins {
+		if login.Service == plan.Keystone {
+			clouds = append(clouds, login.Cloud)
+		}
+	}
+	return clouds
+}
+
+// moveTo reaches a file's one Keystone through another clouds.yaml entry. The address must still match.
+func (h *Header) moveTo(cloud spec.Cloud, targets []*spec.Ref) error {
+	if len(h.Clouds()) > 1 {
+		return spec.Errorf(spec.CodeUsage, "the %s covers several clouds, so it cannot be used with cloud %q alone", h.Kind.word(), cloud).
+			Hintf("leave out --os-cloud")
+	}
+	for i, login := range h.Logins {
+		if login.Service == plan.Keystone {
+			h.Logins[i].Cloud = cloud
+		}
+	}
+	for _, target := range targets {
+		if target.Kind == spec.KindGroup {
+			target.Cloud = cloud
+		}
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// Receipt is the record of one run's writes. On disk it is a header line, then a JSON line for each event.
+type Receipt struct {
+	Header
+	Writes []Entry
+}
+
+// Entry is one write. Its status is Unknown until an outcome is recorded.
+type Entry struct {
+	Intent
+	Status plan.Status
+	Error  string
+}
+
+// Intent is recorded before a write is sent.
+type Intent struct {
+	Action plan.Action `json:"action"`
+	Reason plan.Reason `json:"reason"`
+	Source spec.Source `json:"source,omitzero"`
+	Target spec.Ref    `json:"target"`
+	Item   Item        `json:"item,omitzero"`
+	// Step is set on the writes of a replacement.
+	Step Step `json:"step,omitempty"`
+}
+
+// Step is a write's part in a replacement.
+type Step string
+
+// A replacement is an Unbind and a Bind, and a RollBack if the bind fails.
+const (
+	Unbind   Step = "unbind"
+	Bind     Step = "bind"
+	RollBack Step = "roll-back"
+)
+
+type outcome struct {
+	Status    plan.Status `json:"status"`
+	Error     string      `json:"error,omitempty"`
+	CreatedID string      `json:"createdID,omitempty"`
+}
+
+// event is a line after the header: write number N, or how it ended.
+type event struct {
+	N       int       `json:"n"`
+	Time    time.Time `json:"time"`
+	Write   *Intent   `json:"write,omitempty"`
+	Outcome *outcome  `json:"outcome,omitempty"`
+}
+
+// OpenReceipt reads a receipt, whole or cut off by a crash.
+func OpenReceipt(path string) (*Receipt, error) {
+	data, header, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	if header.Kind != KindReceipt {
+		return nil, spec.Errorf(spec.CodeInvalid, "this is a plan, not a receipt").At(spec.Source{File: path}).
+			Hintf("undo takes the receipt whose path apply printed, or --last")
+	}
+	return decodeReceipt(path, data)
+}
+
+func decodeReceipt(path string, data []byte) (*Receipt, error) {
+	r := &Receipt{}
+	at := spec.Source{File: path}
+	for line := range bytes.Lines(data) {
+		at.Line++
+		var e event
+		var err error
+		switch {
+		case at.Line == 1:
+			err = decodeStrictly(line, &r.Header)
+		case len(bytes.TrimSpace(line)) == 0:
+		default:
+			if err = decodeStrictly(line, &e); err == nil {
+				err = r.apply(e)
+			} else if !bytes.HasSuffix(line, []byte("\n")) {
+				// A torn last line is a write that was never sent, or an outcome that the live state will tell.
+				err = nil
+			}
+		}
+		if err != nil {
+			return nil, damaged(at, err)
+		}
+	}
+	return r, nil
+}
+
+func (r *Receipt) apply(e event) error {
+	switch {
+	case e.Write != nil && e.Outcome == nil && e.N == len(r.Writes)+1:
+		w := *e.Write
+		if w.Action == plan.Replace || w.Action != plan.Create && w.Target.ID == "" {
+			return errors.New("a write is an add or a remove on a target with an ID, or a create")
+		}
+		r.Writes = append(r.Writes, Entry{Intent: w, Status: plan.Unknown})
+		return checkWrite(w.Action, w.Target, w.Item)
+	case e.Outcome != nil && e.Write == nil && e.N >= 1 && e.N <= len(r.Writes):
+		if s := e.Outcome.Status; s != plan.Done && s != plan.Failed && s != plan.Unknown {
+			return fmt.Errorf("%q is not an outcome", s)
+		}
+		entry := &r.Writes[e.N-1]
+		entry.Status, entry.Error = e.Outcome.Status, e.Outcome.Error
+		if entry.Action == plan.Create {
+			entry.Target.ID = e.Outcome.CreatedID
+		}
+		return nil
+	}
+	return fmt.Errorf("write %d is out of order", e.N)
+}
+
+// Document lists the writes in the order in which they were sent.
+func (r *Receipt) Document() plan.Document {
+	var changes []plan.Change
+	var targets []spec.Ref
+	seen := map[spec.Ref]bool{}
+	for _, w := range r.Writes {
+		c := plan.Change{Action: w.Action, Status: w.Status, Reason: w.Reason, Source: w.Source, Target: w.Target, Item: plan.Item(w.Item), Note: w.Error}
+		if c.Note == "" && w.Status == plan.Unknown {
+			c.Note = "no outcome was recorded"
+		} else if c.Note == "" && w.Step != "" {
+			c.Note = string(w.Step) + " of a replacement"
+		}
+		changes = append(changes, c)
+		if !seen[w.Target] {
+			seen[w.Target], targets = true, append(targets, w.Target)
+		}
+	}
+	doc := plan.NewDocument(changes, 0, nil)
+	doc.Targets = targets
+	return doc
+}

@@ -1,0 +1,172 @@
+// Package record keeps saved plans and receipts: it writes and reads them, checks them against the
+// live state, and turns a receipt into its reverse. Both files are untrusted input.
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// Version is the newest format of plans and receipts that this release reads, and the one it writes.
+const Version = 1
+
+const maxFileBytes = 256 << 20
+
+// Kind tells the two files apart.
+type Kind string
+
+// The kinds of file.
+const (
+	KindPlan    Kind = "Plan"
+	KindReceipt Kind = "Receipt"
+)
+
+// Header opens both files: who, when and where.
+type Header struct {
+	Kind    Kind      `json:"kind"`
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Author
+	Logins []plan.Login `json:"logins"`
+}
+
+// Author is the run that wrote a file.
+type Author struct {
+	User    string `json:"user"`
+	Host    string `json:"host"`
+	Command string `json:"command"`
+	Release string `json:"release"`
+}
+
+func newHeader(kind Kind, by Author, logins []plan.Login) Header {
+	return Header{Kind: kind, Version: Version, Time: now(), Author: by, Logins: append([]plan.Login{}, logins...)}
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// String says in one line where the file came from.
+func (h Header) String() string {
+	text := fmt.Sprintf("%s of %q, by %s on %s at %s", h.Kind, h.Command, h.User, h.Host, h.Time.Format(time.RFC3339))
+	for _, login := range h.Logins {
+		text += fmt.Sprintf("; %s", login.Service)
+		if login.Address != "" {
+			text += " at " + login.Address
+		}
+		if login.User != "" {
+			text += " as " + login.User
+		}
+	}
+	return text
+}
+
+// Item is a plan.Item with the key and value that reports leave out.
+type Item struct {
+	spec.Ref
+	Key   plan.Key   `json:"key"`
+	Value plan.Value `json:"value,omitempty"`
+}
+
+// File is a saved plan or a receipt.
+type File interface {
+	fmt.Stringer
+	Document() plan.Document
+}
+
+// Open reads a file of either kind.
+func Open(path string) (File, error) {
+	data, header, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	if header.Kind == KindPlan {
+		return decodePlan(path, data)
+	}
+	return decodeReceipt(path, data)
+}
+
+func load(path string) ([]byte, Header, error) {
+	data, err := readText(path)
+	if err != nil {
+		return nil, Header{}, spec.AsProblem(cause(err), spec.CodeUnreadable).At(spec.Source{File: path})
+	}
+	header, err := peek(path, data)
+	return data, header, err
+}
+
+func readText(path string) ([]byte, error) {
+	tooLarge := spec.Errorf(spec.CodeLimit, "the file is larger than %d MB", maxFileBytes>>20)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		return nil, tooLarge
+	}
+	return data, err
+}
+
+// peek reads only the kind and version, so that a newer format is refused by name and not by its fields.
+func peek(path string, data []byte) (Header, error) {
+	var head struct {
+		Kind    Kind `json:"kind"`
+		Version int  `json:"version"`
+	}
+	at := spec.Source{File: path}
+	err := json.NewDecoder(bytes.NewReader(data)).Decode(&head)
+	switch {
+	case err != nil && bytes.HasPrefix(data, []byte("{")):
+		return Header{}, damaged(at, err)
+	case head.Kind != KindPlan && head.Kind != KindReceipt:
+		return Header{}, spec.Errorf(spec.CodeInvalid, "this is not a saved plan or a receipt").At(at).
+			Hintf("a plan is written by plan --out; a manifest goes after -f")
+	case head.Version > Version:
+		return Header{}, spec.Errorf(spec.CodeInvalid, "this %s has format version %d, and this tagroll reads up to version %d", head.Kind.word(), head.Version, Version).
+			At(at).Hintf("use the release that wrote it, or a later one")
+	case head.Version < 1:
+		return Header{}, damaged(at, errors.New("it has no format version"))
+	}
+	return Header{Kind: head.Kind, Version: head.Version}, nil
+}
+
+func (k Kind) word() string { return spec.Kind(k).Word() }
+
+func decodeStrictly[T any](data []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return errors.New("there is more after the JSON ends")
+	}
+	return nil
+}
+
+func damaged(at spec.Source, err error) spec.Problem {
+	return spec.Errorf(spec.CodeSyntax, "the file is damaged or was edited: %v", err).At(at)
+}
+
+// cause drops the operation and path from a file error, since the message gives the path itself.
+func cause(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}
