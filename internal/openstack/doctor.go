@@ -1,0 +1,127 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/transport"
+)
+
+// sampledGroups is how many groups Doctor reads when it is given none.
+const sampledGroups = 20
+
+type checkup struct {
+	cloud  spec.Cloud
+	checks []plan.Check
+}
+
+func (c *checkup) note(name string, result plan.Verdict, detail, fix string) {
+	c.checks = append(c.checks, plan.Check{Service: plan.Keystone, Cloud: c.cloud, Name: name, Result: result, Detail: detail, Fix: fix})
+}
+
+func (c *checkup) fail(name string, err error) []plan.Check {
+	problem := spec.AsProblem(err, spec.CodeLogin)
+	c.note(name, plan.Fail, problem.Error(), problem.Hint)
+	return c.checks
+}
+
+// Doctor says who the login is and what it may do, with the spec's groups or else with a sample. It writes nothing.
+func (p *Provider) Doctor(ctx context.Context, wanted spec.Spec) []plan.Check {
+	c := &checkup{cloud: p.options.Cloud}
+	creds, err := loadCredentials(p.options.Cloud, p.options.Getenv)
+	if err != nil {
+		return c.fail("credentials", err)
+	}
+	c.note("credentials", plan.Pass, fmt.Sprintf("%s from %s", creds.method, creds.origin), "")
+	if creds.tls.InsecureSkipVerify {
+		c.note("tls", plan.Warn, "the server's certificate is not checked", "set "+creds.spell("cacert")+" instead")
+	}
+	s, err := p.logIn(ctx)
+	if err != nil {
+		return c.fail("identity", err)
+	}
+	c.note("identity", plan.Pass, fmt.Sprintf("user %s of domain %s at %s", s.identity.User.Name, s.identity.User.Domain.Name, creds.authURL), "")
+	if err := s.checkScope(p.options.OwnDomainOnly); err != nil {
+		return c.fail("scope", err)
+	}
+	c.note("scope", plan.Pass, s.identity.describeRoles(), "")
+	if len(wanted.Groups) == 0 {
+		c.sample(ctx, p, s)
+	} else {
+		c.judgeReads(p.Observe(ctx, wanted), nil)
+	}
+	c.judgeRoles(s.identity)
+	return c.checks
+}
+
+// sample makes each kind of read that a run makes, on some groups of the login's domain.
+func (c *checkup) sample(ctx context.Context, p *Provider, s *session) {
+	r := report{session: s}
+	home := cmp.Or(s.identity.Domain, s.identity.User.Domain)
+	groups, err := s.listDomain(ctx, groupTable, home.ID, allPages)
+	if err != nil {
+		r.fail(err, failure{what: "list the groups of domain " + home.Name})
+	}
+	var cut []string
+	if err == nil && !groups.whole {
+		cut = append(cut, "the groups of domain "+home.Name)
+	}
+	if _, err := s.lookUpName(ctx, userTable, query{domain: home, name: s.identity.User.Name}); err != nil && codeOf(err) == "" {
+		r.fail(err, failure{what: "look up a user"})
+	}
+	// A list that Keystone cuts is cut on its first page. One that it can page needs no warning.
+	if _, first, err := s.page(transport.Once(ctx), userTable, string(userTable), url.Values{"domain_id": {home.ID}}); err == nil && first.Truncated && first.Links.Next == "" {
+		cut = append(cut, "the users of domain "+home.Name)
+	}
+	var some spec.Spec
+	for _, g := range groups.rows[:min(len(groups.rows), sampledGroups)] {
+		some.Groups = append(some.Groups, spec.Group{Ref: spec.GroupRef{Cloud: s.cloud, ID: g.ID}})
+	}
+	seen := p.Observe(ctx, some)
+	seen.Problems = append(r.all(), seen.Problems...)
+	c.judgeReads(seen, cut)
+}
+
+func (c *checkup) judgeReads(seen plan.Observation, cut []string) {
+	for _, problem := range seen.Problems {
+		if problem.Severity == spec.Error {
+			c.fail("read", problem)
+		}
+	}
+	result := plan.Warn
+	for _, t := range seen.Targets {
+		if t.Sight == plan.Partial {
+			cut = append(cut, "the members of "+t.Ref.String())
+			if t.Prune {
+				result = plan.Fail
+			}
+		}
+	}
+	if !seen.Problems.Failed() {
+		c.note("read", plan.Pass, "read "+spec.Plural(len(seen.Targets), "group"), "")
+	}
+	if len(cut) > 0 {
+		c.note("lists", result, "Keystone cuts lists short: "+spec.Abridge(cut, shownNames),
+			"raise or unset list_limit in keystone.conf; until then a group with a longer member list is neither pruned nor exported")
+	} else if !seen.Problems.Failed() {
+		c.note("lists", plan.Pass, "every list that was read is whole", "")
+	}
+}
+
+// judgeRoles goes by the default policy, since only a write could show what the real one allows.
+func (c *checkup) judgeRoles(who identity) {
+	switch roles := who.roleNames(); {
+	case slices.Contains(roles, "admin"):
+		c.note("write", plan.Pass, "the default policy lets the admin role change groups", "")
+	case slices.Contains(roles, "manager") && who.Domain.ID != "":
+		c.note("write", plan.Pass, "from Keystone 26 on, the default policy lets a manager change the groups of domain "+who.Domain.Name, "")
+	default:
+		c.note("write", plan.Warn, "the default policy refuses identity:add_user_to_group and identity:remove_user_from_group to these roles",
+			"to apply, log in with the admin role, or with the manager role on the groups' domain")
+	}
+}

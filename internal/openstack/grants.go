@@ -1,0 +1,89 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// The scopes of a role, beside a project.
+const (
+	kindDomain spec.Kind = "Domain"
+	kindSystem spec.Kind = "System"
+)
+
+type assignment struct {
+	Role  tokens.Role
+	Scope struct {
+		Project     tokens.Project
+		Domain      domain
+		InheritedTo string `json:"OS-INHERIT:inherited_to"`
+	}
+}
+
+func (a assignment) scope() spec.Ref {
+	switch project, in := a.Scope.Project, a.Scope.Domain; {
+	case project.ID != "":
+		return spec.Ref{Kind: spec.KindProject, Name: cmp.Or(project.Name, project.ID), ID: project.ID, Domain: project.Domain.Name}
+	case in.ID != "":
+		return spec.Ref{Kind: kindDomain, Name: cmp.Or(in.Name, in.ID), ID: in.ID}
+	}
+	return spec.Ref{Kind: kindSystem, Name: "all"}
+}
+
+// Grants lists the roles that each resolved group grants, and that each resolved user holds directly.
+func (p *Provider) Grants(ctx context.Context, holders []spec.Ref) ([]plan.Grant, spec.Problems) {
+	// A group that is yet to be created has no ID, and no roles.
+	holders = slices.DeleteFunc(slices.Clone(holders), func(holder spec.Ref) bool { return holder.ID == "" })
+	slices.SortFunc(holders, spec.Ref.Compare)
+	holders = slices.Compact(holders)
+	grants := []plan.Grant{}
+	if len(holders) == 0 {
+		return grants, nil
+	}
+	s, err := p.connect(ctx)
+	if err != nil {
+		return grants, loginProblems(err)
+	}
+	held, errs := make([][]plan.Grant, len(holders)), make([]error, len(holders))
+	work.Each(s.pool, "reading roles", holders, func(i int, holder spec.Ref) { held[i], errs[i] = s.grantsOf(ctx, holder) })
+	r := report{session: s}
+	for i, holder := range holders {
+		if grants = append(grants, held[i]...); errs[i] != nil {
+			r.fail(errs[i], failure{what: "list the roles of " + holder.String(), target: holder})
+		}
+	}
+	if own := s.identity.Domain; own.ID != "" {
+		r.add(spec.Warnf(spec.CodePartialView, "roles outside domain %s are hidden from this login", own.Name))
+	}
+	return grants, r.all()
+}
+
+func (s *session) grantsOf(ctx context.Context, holder spec.Ref) ([]plan.Grant, error) {
+	var reply struct {
+		page
+		Assignments []assignment `json:"role_assignments"`
+	}
+	filter := url.Values{holder.Kind.Word() + ".id": {holder.ID}, "include_names": {"1"}}
+	switch err := get(ctx, s.client, s.client.ServiceURL("role_assignments")+"?"+filter.Encode(), &reply); {
+	case err != nil:
+		return nil, err
+	case reply.Assignments == nil:
+		return nil, errNotKeystone
+	case reply.Truncated || reply.Links.Next != "":
+		return nil, cutShort("the roles of " + holder.String())
+	}
+	var grants []plan.Grant
+	for _, a := range reply.Assignments {
+		grants = append(grants, plan.Grant{Holder: holder, Role: cmp.Or(a.Role.Name, a.Role.ID), Scope: a.scope(), Inherited: a.Scope.InheritedTo != ""})
+	}
+	slices.SortStableFunc(grants, func(a, b plan.Grant) int { return cmp.Or(a.Scope.Compare(b.Scope), cmp.Compare(a.Role, b.Role)) })
+	return grants, nil
+}

@@ -1,0 +1,166 @@
+package openstack
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// collection is one of Keystone's tables: both its path and the key of its rows in a reply.
+type collection string
+
+const (
+	userTable   collection = "users"
+	groupTable  collection = "groups"
+	domainTable collection = "domains"
+)
+
+func (c collection) noun() string { return strings.TrimSuffix(string(c), "s") }
+
+func (c collection) unknown() spec.Code {
+	switch c {
+	case userTable:
+		return spec.CodeUnknownUser
+	case groupTable:
+		return spec.CodeUnknownGroup
+	default:
+		return spec.CodeUnknownDomain
+	}
+}
+
+const (
+	// pageSize is the most that Keystone sends by default.
+	pageSize = 1000
+	allPages = math.MaxInt
+)
+
+// entry is a user, a group or a domain.
+type entry struct {
+	ID          string      `json:"id"`
+	Name        string      `json:"name"`
+	DomainID    string      `json:"domain_id"`
+	Description looseText   `json:"description"`
+	Disabled    invertedYes `json:"enabled"`
+	// Expires is set on the groups that a user is in by a federated login.
+	Expires string `json:"membership_expires_at"`
+}
+
+// invertedYes reads "enabled", which some directories send as text, so that leaving it out means enabled.
+type invertedYes bool
+
+func (b *invertedYes) UnmarshalJSON(data []byte) error {
+	*b = invertedYes(strings.EqualFold(strings.Trim(string(data), `"`), "false"))
+	return nil
+}
+
+// looseText is a field that Keystone stores unchecked. What is not text reads as empty.
+type looseText string
+
+func (t *looseText) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, (*string)(t))
+	return nil
+}
+
+type page struct {
+	Users, Groups, Domains []entry
+	Truncated              bool
+	Links                  struct{ Next string }
+}
+
+// listing is the rows that a list gave, each once.
+type listing struct {
+	rows  []entry
+	whole bool
+	// looped says that a next link led to rows that had come before.
+	looped bool
+}
+
+func (s *session) page(ctx context.Context, of collection, path string, query url.Values) ([]entry, page, error) {
+	address := s.client.ServiceURL(path)
+	if len(query) > 0 {
+		address += "?" + query.Encode()
+	}
+	var p page
+	if err := get(ctx, s.client, address, &p); err != nil {
+		return nil, p, err
+	}
+	rows := map[collection][]entry{userTable: p.Users, groupTable: p.Groups, domainTable: p.Domains}[of]
+	if rows == nil || slices.ContainsFunc(rows, func(e entry) bool { return e.ID == "" }) {
+		return nil, p, errNotKeystone
+	}
+	return rows, p, nil
+}
+
+// list reads up to so many pages. Of a next link it takes only the marker and the limit: the link's path is wrong
+// behind a prefix, and its host must not get the token. After an error the listing holds the pages that came.
+func (s *session) list(ctx context.Context, of collection, path string, filter url.Values, pages int) (listing, error) {
+	var l listing
+	query, seen := url.Values{}, map[string]bool{}
+	maps.Copy(query, filter)
+	for range pages {
+		rows, p, err := s.page(ctx, of, path, query)
+		if err != nil {
+			return l, err
+		}
+		before := len(l.rows)
+		for _, row := range rows {
+			if !seen[row.ID] {
+				seen[row.ID], l.rows = true, append(l.rows, row)
+			}
+		}
+		stuck := len(l.rows) == before
+		l.looped = stuck && len(rows) > 0
+		if p.Links.Next == "" || stuck {
+			l.whole = p.Links.Next == "" && !p.Truncated && !l.looped
+			break
+		}
+		next, err := url.Parse(p.Links.Next)
+		if err != nil {
+			return l, errNotKeystone
+		}
+		for _, name := range []string{"marker", "limit"} {
+			if value := next.Query().Get(name); value != "" {
+				query.Set(name, value)
+			}
+		}
+	}
+	return l, nil
+}
+
+// listDomain lists a domain's users or groups. Keystone 27 and later cut such a list without a word unless a limit is
+// asked for; but on LDAP a limit makes the pages loop, and there the list without one is not cut.
+func (s *session) listDomain(ctx context.Context, of collection, domainID string, pages int) (listing, error) {
+	paged, err := s.list(ctx, of, string(of), url.Values{"domain_id": {domainID}, "limit": {strconv.Itoa(pageSize)}}, pages)
+	if err != nil || !paged.looped {
+		return paged, err
+	}
+	plain, err := s.list(ctx, of, string(of), url.Values{"domain_id": {domainID}}, 1)
+	plain.whole = plain.whole && len(plain.rows) > len(paged.rows)
+	return plain, err
+}
+
+// listMembers asks for no limit, which Keystone 27 to 29 answer with a 500.
+func (s *session) listMembers(ctx context.Context, groupID string) (listing, error) {
+	return s.list(ctx, userTable, "groups/"+url.PathEscape(groupID)+"/users", nil, allPages)
+}
+
+// listGroupsOf is the one list that shows federated memberships.
+func (s *session) listGroupsOf(ctx context.Context, userID string) (listing, error) {
+	return s.list(ctx, groupTable, "users/"+url.PathEscape(userID)+"/groups", nil, allPages)
+}
+
+func cutShort(what string) spec.Problem {
+	return spec.Errorf(spec.CodeIncompleteList, "Keystone cut the list of %s short", what).
+		Hintf("raise or unset list_limit in keystone.conf")
+}
+
+// isServerError covers Keystone 29's answer to a member list that is longer than list_limit.
+func isServerError(err error) bool { return statusOf(err) >= http.StatusInternalServerError }

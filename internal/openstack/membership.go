@@ -1,0 +1,102 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/users"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// isMember asks about one membership, federated ones included. Keystone answers 403 for a user and a group of
+// different backends, which proves nothing; the user's own list of groups may.
+func (s *session) isMember(ctx context.Context, groupID, userID string) (bool, error) {
+	if err := ctx.Err(); err != nil {
+		return false, err
+	}
+	member, err := users.IsMemberOfGroup(ctx, s.client, url.PathEscape(groupID), url.PathEscape(userID)).Extract()
+	if statusOf(err) == http.StatusForbidden {
+		if groups, err := s.groupIDsOf(ctx, userID); err == nil {
+			return groups[groupID], nil
+		}
+	}
+	return member, err
+}
+
+// groupIDsOf is all of a user's groups, or an error.
+func (s *session) groupIDsOf(ctx context.Context, userID string) (map[string]bool, error) {
+	groups, err := s.listGroupsOf(ctx, userID)
+	if err == nil && !groups.whole {
+		err = cutShort("a user's groups")
+	}
+	ids := map[string]bool{}
+	for _, group := range groups.rows {
+		ids[group.ID] = true
+	}
+	return ids, err
+}
+
+// question is whether a user whom a member list did not show is a member all the same.
+type question struct {
+	target *plan.Target
+	want   plan.Want
+	member bool
+	err    error
+}
+
+// askAboutUnseen settles what member lists leave open: everyone named for a list that is not whole, users of domains
+// that the login cannot list, and all who must not be members, since no list shows a federated membership.
+func (v *survey) askAboutUnseen(ctx context.Context, groups []*declared) {
+	var questions []*question
+	leaving := map[plan.Key]int{}
+	for _, g := range groups {
+		t := g.target
+		if t.Sight != plan.Whole && t.Sight != plan.Partial {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(t.Want)) {
+			want := t.Want[key]
+			if _, seen := t.Have[key]; seen || want.Reason == plan.Listed && t.Sight == plan.Whole && !v.foreign[key] {
+				continue
+			}
+			questions = append(questions, &question{target: t, want: want})
+			if want.Reason != plan.Listed {
+				leaving[key]++
+			}
+		}
+	}
+	var groupsOf work.Memo[plan.Key, map[string]bool]
+	work.Each(v.pool, "checking members", questions, func(_ int, q *question) {
+		key, groupID := q.want.Item.Key, q.target.Ref.ID
+		if leaving[key] > 1 {
+			if ids, err := groupsOf.Get(key, func() (map[string]bool, error) { return v.groupIDsOf(ctx, string(key)) }); err == nil {
+				q.member = ids[groupID]
+				return
+			}
+		}
+		q.member, q.err = v.isMember(ctx, groupID, string(key))
+	})
+	for _, q := range questions {
+		v.record(q)
+	}
+}
+
+func (v *survey) record(q *question) {
+	t, item := q.target, q.want.Item
+	switch {
+	case q.err != nil:
+		delete(t.Want, item.Key)
+		t.Hold.Pruning = true
+		v.fail(q.err, failure{what: fmt.Sprintf("tell whether %q is in %s", item.Name, t.Ref), source: q.want.Source, target: t.Ref, item: item.Ref})
+	case q.member:
+		t.Have[item.Key] = item
+	default:
+		t.ProvenAbsent[item.Key] = true
+	}
+}

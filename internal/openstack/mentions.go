@@ -1,0 +1,154 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// mention is one place where the spec names a user.
+type mention struct {
+	spec.Member
+	// group is nil for a leaver.
+	group  *declared
+	absent bool
+	query  query
+	// err is set if the user's domain did not resolve.
+	err error
+}
+
+func (m mention) target() spec.Ref {
+	if m.group == nil {
+		return spec.Ref{}
+	}
+	return m.group.target.Ref
+}
+
+// resolveUsers fills each group's roll, and returns the leavers.
+func (v *survey) resolveUsers(ctx context.Context, groups []*declared) []plan.Want {
+	mentions := v.mentions(ctx, groups)
+	queries := make([]query, 0, len(mentions))
+	for _, m := range mentions {
+		if m.err == nil {
+			queries = append(queries, m.query)
+		}
+	}
+	answers := v.users.resolve(ctx, queries)
+	var leavers []plan.Want
+	for _, m := range mentions {
+		user, err := v.userOf(ctx, m, answers[m.query])
+		want := plan.Want{Item: itemOf(user), Until: m.Until, Source: m.Source}
+		switch {
+		case err != nil:
+			v.unresolved(ctx, m, err)
+		case m.group == nil:
+			leavers = append(leavers, want)
+		case m.absent:
+			m.group.roll.Absent = append(m.group.roll.Absent, want)
+		default:
+			m.group.roll.Listed = append(m.group.roll.Listed, want)
+		}
+	}
+	return leavers
+}
+
+func (v *survey) mentions(ctx context.Context, groups []*declared) []mention {
+	var mentions []mention
+	note := func(m mention, in domain) {
+		if m.User.Domain != "" && m.User.ID == "" {
+			in, m.err = v.findDomain(ctx, m.User.Domain)
+			for _, warning := range domainWarnings(m.User.Domain, in) {
+				v.add(warning.At(m.Source).On(m.target()))
+			}
+		}
+		m.query = newQuery(in, m.User.Name, m.User.ID)
+		mentions = append(mentions, m)
+	}
+	for _, g := range groups {
+		if g.domain.ID == "" {
+			continue
+		}
+		for _, member := range g.Members {
+			note(mention{Member: member, group: g}, g.domain)
+		}
+		for _, member := range g.Absent {
+			note(mention{Member: member, group: g, absent: true}, g.domain)
+		}
+	}
+	for _, leaver := range v.spec.Leavers {
+		note(mention{Member: spec.Member{User: leaver.User, Source: leaver.Source}, absent: true}, v.identity.User.Domain)
+	}
+	return mentions
+}
+
+func (v *survey) userOf(ctx context.Context, m mention, found answer) (spec.Ref, error) {
+	if err := cmp.Or(m.err, found.err); err != nil {
+		return spec.Ref{}, err
+	}
+	user, err := v.userRef(ctx, found.entry)
+	if err == nil && m.User.ID == "" && user.Name != m.User.Name {
+		v.add(inexact(userTable, m.User.Name, user.Name).At(m.Source).On(m.target()).About(user))
+	}
+	if v.hides(found.DomainID) {
+		v.foreign[plan.Key(user.ID)] = true
+	}
+	return user, err
+}
+
+// unresolved reports a user who was not found. Only one who is proven not to exist can be a mere warning.
+func (v *survey) unresolved(ctx context.Context, m mention, err error) {
+	if codeOf(err) != spec.CodeUnknownUser {
+		if m.group != nil {
+			m.group.roll.InDoubt = true
+		}
+		v.fail(err, failure{what: fmt.Sprintf("look up user %q", m.User), source: m.Source, target: m.target(), item: m.User.Ref()})
+		return
+	}
+	leaving := m.absent || m.Until.Passed(v.spec.Today)
+	harmless := leaving || m.group.SkipMissingUsers
+	problem := spec.AsProblem(err, spec.CodeUnknownUser).At(m.Source).On(m.target()).About(m.User.Ref()).
+		Hintf("%s", v.users.suggest(ctx, m.query, !harmless))
+	switch {
+	case leaving:
+		v.add(problem.WithSeverity(spec.Warning).Hintf("There is no one to remove."))
+	case harmless:
+		v.add(problem.WithSeverity(spec.Warning).Hintf("Skipped, as missingUsers is warn."))
+	default:
+		m.group.roll.InDoubt = true
+		m.group.unknown = append(m.group.unknown, problem)
+	}
+}
+
+// reportUnknownUsers comes after the merge, which tells who is in a group but not in the files: perhaps the same user, renamed.
+func (v *survey) reportUnknownUsers(groups []*declared) {
+	for _, g := range groups {
+		if len(g.unknown) == 0 {
+			continue
+		}
+		unlisted := g.unlisted()
+		for _, problem := range g.unknown {
+			if len(unlisted) > 0 && g.Managed && problem.Item.ID == "" {
+				problem = problem.Hintf("If the user was renamed, look among the members who are not listed: %s.", spec.Abridge(unlisted, shownNames))
+			}
+			if g.Prune {
+				problem = problem.Hintf("Pruning of group %s is held back until this resolves.", g.target.Ref.Name)
+			}
+			v.add(problem)
+		}
+	}
+}
+
+func (g *declared) unlisted() []string {
+	var names []string
+	for key, have := range g.target.Have {
+		if _, wanted := g.target.Want[key]; !wanted && !g.Ignore.Match(have.Name) {
+			names = append(names, have.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

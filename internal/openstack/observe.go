@@ -1,0 +1,238 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// declared is one group of the spec, on its way to being a target.
+type declared struct {
+	spec.Group
+	roll   *plan.Roll
+	target *plan.Target
+	// domain is where the group's members are looked for. It is zero if that is not known.
+	domain domain
+	exists bool
+	// selected groups are read and returned. The others only lend their members to a selected one.
+	selected bool
+	// trouble and warnings wait until it is known whether the group matters to this run.
+	trouble  error
+	warnings spec.Problems
+	// unknown are the errors for listed users who do not exist.
+	unknown spec.Problems
+}
+
+// survey is one call of Observe.
+type survey struct {
+	*session
+	report
+	spec  spec.Spec
+	users *directory
+	// foreign are the named users whom no member list shows to a domain-scoped login.
+	foreign map[plan.Key]bool
+}
+
+// Observe reads the groups that the spec selects, and works out who should be in each.
+func (p *Provider) Observe(ctx context.Context, s spec.Spec) plan.Observation {
+	nesting, problems := spec.NestGroups(s.Groups)
+	rolls, groups := declare(s)
+	candidates := pick(groups, withNested(nesting, func(i int) bool { return maySelect(s, groups[i].Ref) }))
+	if len(candidates) == 0 || problems.Failed() {
+		return plan.Observation{Login: p.describeLogin(nil), Targets: targetsOf(groups), Problems: problems}
+	}
+	session, err := p.connect(ctx)
+	if err != nil {
+		return plan.Observation{Login: p.describeLogin(session), Targets: targetsOf(groups), Problems: loginProblems(err)}
+	}
+	v := &survey{session: session, report: report{session: session}, spec: s, users: session.directory(userTable), foreign: map[plan.Key]bool{}}
+	v.resolveGroups(ctx, candidates)
+	needed := withNested(nesting, func(i int) bool { return groups[i].selected })
+	if groups := pick(groups, needed); len(groups) > 0 {
+		v.reportGroups(groups)
+		v.readMembers(ctx, groups)
+		leavers := v.resolveUsers(ctx, groups)
+		v.add(plan.MergeMembers(rolls, nesting, leavers, s.Today)...)
+		v.reportUnknownUsers(groups)
+		v.askAboutUnseen(ctx, groups)
+	}
+	return plan.Observation{Login: p.describeLogin(session), Targets: targetsOf(groups), Problems: v.all()}
+}
+
+func declare(s spec.Spec) ([]plan.Roll, []*declared) {
+	rolls, groups := make([]plan.Roll, len(s.Groups)), make([]*declared, len(s.Groups))
+	for i, g := range s.Groups {
+		rolls[i].Target = &plan.Target{
+			Ref: g.Ref.Ref(), Source: g.Source, Have: map[plan.Key]plan.Item{}, ProvenAbsent: map[plan.Key]bool{},
+			Prune: g.Prune, Ignore: g.Ignore, ReadOnly: g.ReadOnly, Description: g.Description,
+		}
+		groups[i] = &declared{Group: g, roll: &rolls[i], target: rolls[i].Target, selected: selectsAsWritten(s, g.Ref)}
+	}
+	return rolls, groups
+}
+
+func pick(groups []*declared, marked []bool) []*declared {
+	var picked []*declared
+	for i, g := range groups {
+		if marked[i] {
+			picked = append(picked, g)
+		}
+	}
+	return picked
+}
+
+func targetsOf(groups []*declared) []*plan.Target {
+	var targets []*plan.Target
+	for _, g := range groups {
+		if g.selected {
+			targets = append(targets, g.target)
+		}
+	}
+	return targets
+}
+
+// resolveGroups finds each group in Keystone, or proves that it may be created.
+func (v *survey) resolveGroups(ctx context.Context, groups []*declared) {
+	var queries []query
+	for _, g := range groups {
+		if g.Ref.ID == "" {
+			g.domain, g.trouble = v.findDomain(ctx, g.Ref.Domain)
+			g.warnings = domainWarnings(g.Ref.Domain, g.domain)
+		}
+		if g.trouble == nil {
+			queries = append(queries, g.query())
+		}
+	}
+	known := v.directory(groupTable)
+	answers := known.resolve(ctx, queries)
+	for _, g := range groups {
+		if q := g.query(); g.trouble == nil {
+			g.trouble = v.settle(ctx, g, answers[q])
+			if g.trouble = known.withSuggestion(ctx, q, g.trouble); codeOf(g.trouble) == spec.CodeUnknownGroup && g.creatable() && g.Source.File != "" {
+				g.trouble = spec.AsProblem(g.trouble, spec.CodeUnknownGroup).Hintf("With `create: true`, apply creates it.")
+			}
+		}
+		g.selected = g.selected || v.spec.Selects(g.target.Names()...)
+	}
+	refuseDoubles(groups)
+}
+
+func (g *declared) query() query { return newQuery(g.domain, g.Ref.Name, g.Ref.ID) }
+
+func (g *declared) creatable() bool { return g.Ref.ID == "" && !g.ReadOnly }
+
+func domainWarnings(written string, found domain) spec.Problems {
+	if written == "" || found.ID == "" || written == found.ID || written == found.Name {
+		return nil
+	}
+	return spec.Problems{inexact(domainTable, written, found.Name)}
+}
+
+func (v *survey) settle(ctx context.Context, g *declared, found answer) error {
+	if codeOf(found.err) == spec.CodeUnknownGroup && g.Create && g.creatable() {
+		g.target.Ref.Domain, g.target.Sight = g.domain.Name, plan.ToCreate
+		return nil
+	}
+	if found.err != nil {
+		return found.err
+	}
+	if v.hides(found.DomainID) {
+		return v.outOfSight(fmt.Sprintf("the members of group %q", found.Name))
+	}
+	ref, err := v.groupRef(ctx, found.entry)
+	if err != nil {
+		return err
+	}
+	if g.Ref.ID == "" && ref.Name != g.Ref.Name {
+		g.warnings = append(g.warnings, inexact(groupTable, g.Ref.Name, ref.Name))
+	}
+	g.domain, g.exists = domain{ID: found.DomainID, Name: ref.Domain}, true
+	g.target.Ref, g.target.Self = ref, plan.Key(v.identity.User.ID)
+	return nil
+}
+
+// refuseDoubles finds the declarations that only Keystone can tell are of one group, and uses neither.
+func refuseDoubles(groups []*declared) {
+	seen := map[spec.Ref]*declared{}
+	for _, g := range groups {
+		if g.trouble != nil {
+			continue
+		}
+		first, twice := seen[g.target.Ref]
+		if !twice {
+			seen[g.target.Ref] = g
+			continue
+		}
+		for _, each := range []*declared{first, g} {
+			each.trouble = spec.DeclaredTwice(g.target.Ref, first.Source, g.Source)
+			each.exists, each.target.Sight = false, plan.Unread
+		}
+	}
+}
+
+func (v *survey) reportGroups(groups []*declared) {
+	for _, g := range groups {
+		for _, warning := range g.warnings {
+			v.add(warning.At(g.Source).On(g.target.Ref))
+		}
+		g.roll.InDoubt = g.trouble != nil
+		if codeOf(g.trouble) == spec.CodeConflict {
+			v.add(spec.AsProblem(g.trouble, spec.CodeConflict))
+		} else if g.trouble != nil {
+			v.fail(g.trouble, failure{what: fmt.Sprintf("look up group %q", g.Ref), source: g.Source, target: g.target.Ref})
+		}
+	}
+}
+
+// members is one group's member list.
+type members struct {
+	listing
+	refs []spec.Ref
+	err  error
+}
+
+func (s *session) readMemberList(ctx context.Context, groupID string) members {
+	var m members
+	m.listing, m.err = s.listMembers(ctx, groupID)
+	for _, user := range m.rows {
+		ref, err := s.userRef(ctx, user)
+		if err != nil {
+			return members{err: err}
+		}
+		m.refs = append(m.refs, ref)
+	}
+	return m
+}
+
+func (v *survey) readMembers(ctx context.Context, groups []*declared) {
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g *declared) bool { return !g.selected || !g.exists })
+	lists := make([]members, len(groups))
+	work.Each(v.pool, "reading groups", groups, func(i int, g *declared) { lists[i] = v.readMemberList(ctx, g.target.Ref.ID) })
+	for i, g := range groups {
+		list, t := lists[i], g.target
+		switch {
+		case list.err == nil && list.whole:
+			t.Sight = plan.Whole
+		case list.err == nil:
+			t.Sight = plan.Partial
+		case isServerError(list.err):
+			// Each named member can still be asked about, so a leaver is not kept in.
+			t.Sight = plan.Partial
+			v.add(spec.Warnf(spec.CodeIncompleteList, "cannot list the members of %s: %s", t.Ref, describe(list.err)).At(g.Source).On(t.Ref).
+				Hintf("each named member is checked instead. Some Keystone releases answer so when a group is larger than list_limit"))
+		default:
+			v.fail(list.err, failure{what: "list the members of " + t.Ref.String(), source: g.Source, target: t.Ref})
+			continue
+		}
+		v.users.learn(list.rows)
+		for _, ref := range list.refs {
+			t.Have[plan.Key(ref.ID)] = itemOf(ref)
+		}
+	}
+}
+
+func itemOf(user spec.Ref) plan.Item { return plan.Item{Ref: user, Key: plan.Key(user.ID)} }

@@ -1,0 +1,73 @@
+// Package openstack is the Keystone provider: it logs in, resolves names, observes groups and writes memberships.
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/transport"
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// DefaultConcurrency is how many requests Keystone gets at once.
+const DefaultConcurrency = 8
+
+// Options say which cloud to use, and how.
+type Options struct {
+	// Cloud is a clouds.yaml entry. Empty means the login in the OS_* variables.
+	Cloud spec.Cloud
+	// OwnDomainOnly accepts a domain-scoped login, which sees no member of another domain.
+	OwnDomainOnly bool
+	Getenv        func(string) string
+	Transport     transport.Options
+	Pool          work.Pool
+}
+
+// Provider talks to one Keystone, for one run.
+type Provider struct {
+	options Options
+	login   work.Memo[spec.Cloud, *session]
+}
+
+// New does no I/O. The login happens on first use, once.
+func New(options Options) *Provider {
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
+	}
+	options.Pool.Limit = cmp.Or(options.Pool.Limit, DefaultConcurrency)
+	options.Transport.Connections = options.Pool.Limit
+	return &Provider{options: options}
+}
+
+// Pool is how many requests this cloud takes at once.
+func (p *Provider) Pool() work.Pool { return p.options.Pool }
+
+func (p *Provider) logIn(ctx context.Context) (*session, error) {
+	return p.login.Get(p.options.Cloud, func() (*session, error) {
+		creds, err := loadCredentials(p.options.Cloud, p.options.Getenv)
+		if err != nil {
+			return nil, err
+		}
+		return openSession(ctx, creds, p.options)
+	})
+}
+
+// connect is the session, if its scope lets its answers be trusted.
+func (p *Provider) connect(ctx context.Context) (*session, error) {
+	s, err := p.logIn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.checkScope(p.options.OwnDomainOnly)
+}
+
+func (p *Provider) describeLogin(s *session) plan.Login {
+	login := plan.Login{Service: plan.Keystone, Cloud: p.options.Cloud}
+	if s != nil {
+		login.Address, login.User = s.creds.authURL, s.identity.User.Name
+	}
+	return login
+}

@@ -1,0 +1,42 @@
+package openstack
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func selectsAsWritten(s spec.Spec, ref spec.GroupRef) bool {
+	return s.Selects((&plan.Target{Ref: ref.Ref()}).Names()...)
+}
+
+// maySelect reports whether --only could let a group through once Keystone has told its name, ID and domain.
+func maySelect(s spec.Spec, ref spec.GroupRef) bool {
+	return selectsAsWritten(s, ref) || slices.ContainsFunc(s.Only, func(pattern spec.Glob) bool {
+		prefix, name, qualified := strings.Cut(string(pattern), "/")
+		if qualified && namesResources(prefix) {
+			return false
+		}
+		return ref.ID != "" || LooksLikeID(string(pattern)) || qualified && spec.Glob(name).Match(ref.Name)
+	})
+}
+
+// namesResources reports whether a pattern that starts with this word and a slash is meant for GCP.
+func namesResources(prefix string) bool {
+	return prefix == "" || slices.ContainsFunc(spec.Kinds(), func(k spec.KindInfo) bool { return k.Kind.Word() == prefix })
+}
+
+// withNested marks the chosen groups and all that they include.
+func withNested(nesting spec.Nesting, chosen func(i int) bool) []bool {
+	marked := make([]bool, len(nesting.Order))
+	for _, i := range slices.Backward(nesting.Order) {
+		if marked[i] = marked[i] || chosen(i); marked[i] {
+			for _, j := range nesting.Includes[i] {
+				marked[j] = true
+			}
+		}
+	}
+	return marked
+}

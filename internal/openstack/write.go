@@ -1,0 +1,172 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/groups"
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/users"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/transport"
+)
+
+// writer carries out one write.
+type writer struct {
+	*session
+	plan.Write
+}
+
+// Write adds or removes a member, or creates a group, and says how that ended.
+func (p *Provider) Write(ctx context.Context, write plan.Write) plan.Outcome {
+	s, err := p.connect(ctx)
+	w := writer{s, write}
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return w.failed(err)
+	}
+	switch write.Action {
+	case plan.Add:
+		return w.add(ctx)
+	case plan.Remove:
+		return w.remove(ctx)
+	case plan.Create:
+		return w.create(ctx)
+	default:
+		return w.failed(spec.Errorf(spec.CodeInternal, "a group takes no %s", write.Action))
+	}
+}
+
+func (w writer) add(ctx context.Context) plan.Outcome {
+	sending, attempts := transport.ForWrite(ctx)
+	err := users.AddToGroup(sending, w.client, url.PathEscape(w.Target.ID), url.PathEscape(w.Item.ID)).ExtractErr()
+	switch {
+	case err == nil:
+		return plan.Outcome{Status: plan.Done}
+	case !attempts.MayHaveLanded():
+		return w.failed(err)
+	}
+	member, readErr := w.readBack(ctx)
+	return w.judge(err, attempts, member, readErr)
+}
+
+func (w writer) remove(ctx context.Context) plan.Outcome {
+	self := w.Item.ID == w.identity.User.ID
+	if self {
+		w.leaving.Lock()
+		defer w.leaving.Unlock()
+	}
+	sending, attempts := transport.ForWrite(ctx)
+	err := users.RemoveFromGroup(sending, w.client, url.PathEscape(w.Target.ID), url.PathEscape(w.Item.ID)).ExtractErr()
+	// Keystone's own 404 says that the membership, the user or the group is gone. A proxy's says nothing.
+	status, message := refusalOf(err)
+	settled := err == nil || status == http.StatusNotFound && message != ""
+	switch {
+	case settled && !w.ReadBack:
+		return plan.Outcome{Status: plan.Done}
+	case !settled && !attempts.MayHaveLanded():
+		return w.failed(err)
+	}
+	member, readErr := w.readBack(ctx)
+	switch {
+	case !settled:
+		return w.judge(err, attempts, !member, readErr)
+	case readErr == nil && member:
+		return w.survived(err == nil || attempts.MayHaveLanded())
+	case readErr == nil || self && err == nil: // Leaving a group may take away the right to read it.
+		return plan.Outcome{Status: plan.Done}
+	}
+	return w.unknown("Keystone took the request, but reading it back failed", readErr)
+}
+
+func (w writer) readBack(ctx context.Context) (bool, error) {
+	return w.isMember(context.WithoutCancel(ctx), w.Target.ID, w.Item.ID)
+}
+
+func (w writer) survived(touched bool) plan.Outcome {
+	problem := spec.Errorf(spec.CodeStillInEffect, "%q is still in %s, by a federated membership that Keystone does not let anyone remove", w.Item.Name, w.Target).
+		Hintf("take the user out of the group at the identity provider. The membership lasts until it expires; to end access now: %s", disableCommand(w.Item.Ref))
+	return plan.Outcome{Status: plan.Failed, Problem: problem.On(w.Target).About(w.Item.Ref), Touched: touched}
+}
+
+func disableCommand(user spec.Ref) string {
+	return "openstack user set --disable " + spec.ShellQuote(user.ID)
+}
+
+func (w writer) create(ctx context.Context) plan.Outcome {
+	in, err := w.findDomain(ctx, w.Target.Domain)
+	if err != nil {
+		return w.failed(err)
+	}
+	sending, attempts := transport.ForWrite(ctx)
+	made, err := groups.Create(sending, w.client, groups.CreateOpts{Name: w.Target.Name, DomainID: in.ID, Description: w.Description}).Extract()
+	switch {
+	case err == nil && made != nil:
+		return plan.Outcome{Status: plan.Done, CreatedID: made.ID}
+	case err == nil:
+		return w.unknown("the outcome is not known", errNotKeystone)
+	case !attempts.MayHaveLanded():
+		return w.failed(err)
+	}
+	found, readErr := w.lookUpName(context.WithoutCancel(ctx), groupTable, query{domain: in, name: w.Target.Name})
+	if codeOf(readErr) == spec.CodeUnknownGroup {
+		readErr = nil
+	}
+	outcome := w.judge(err, attempts, found.ID != "", readErr)
+	outcome.CreatedID = found.ID
+	return outcome
+}
+
+// judge settles a write that got no clear answer by what reading back showed.
+func (w writer) judge(err error, attempts *transport.Attempts, inEffect bool, readErr error) plan.Outcome {
+	switch {
+	case readErr != nil:
+		return w.unknown("it may have taken effect, and reading it back failed too", err)
+	case inEffect:
+		return plan.Outcome{Status: plan.Done}
+	case attempts.MayStillLand():
+		return w.unknown("it is not in effect, but Keystone may still be at work on it", err)
+	}
+	return w.failed(err)
+}
+
+func (w writer) what() string {
+	switch w.Action {
+	case plan.Add:
+		return fmt.Sprintf("add %q to %s", w.Item.Name, w.Target)
+	case plan.Remove:
+		return fmt.Sprintf("remove %q from %s", w.Item.Name, w.Target)
+	default:
+		return "create " + w.Target.String()
+	}
+}
+
+func (w writer) failed(err error) plan.Outcome {
+	var problem spec.Problem
+	switch status, message := refusalOf(err); {
+	case errors.Is(err, context.Canceled):
+		problem = spec.Errorf(spec.CodeInterrupted, "interrupted")
+	case status == http.StatusNotFound && strings.Contains(message, "find user"):
+		problem = spec.Errorf(spec.CodeUnknownUser, "the user no longer exists")
+	case status == http.StatusNotFound && strings.Contains(message, "find group"):
+		problem = spec.Errorf(spec.CodeUnknownGroup, "the group no longer exists")
+	case status == http.StatusConflict && w.Action == plan.Create:
+		problem = spec.Errorf(spec.CodeConflict, "the domain has a group that Keystone takes for the same name").
+			Hintf("if it was created just now, run again; otherwise look for a name that differs in an accent")
+	default:
+		problem = w.explain(err, spec.CodeWriteFailed)
+	}
+	problem.Message = "cannot " + w.what() + ": " + problem.Message
+	return plan.Outcome{Status: plan.Failed, Problem: problem.On(w.Target).About(w.Item.Ref)}
+}
+
+func (w writer) unknown(state string, err error) plan.Outcome {
+	problem := spec.Errorf(spec.CodeWriteUnknown, "tried to %s; %s: %s", w.what(), state, w.explain(err, spec.CodeWriteUnknown).Message).
+		Hintf("run the command again: it reads what is there first")
+	return plan.Outcome{Status: plan.Unknown, Problem: problem.On(w.Target).About(w.Item.Ref)}
+}
