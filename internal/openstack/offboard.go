@@ -1,0 +1,126 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// Offboard is the spec that takes a user out of all their groups. Its warnings tell what access would remain,
+// and which lines of the files would add the user back.
+func (p *Provider) Offboard(ctx context.Context, user spec.UserRef, files spec.Spec) (spec.Spec, spec.Problems) {
+	ref, memberships, problems := p.Memberships(ctx, user)
+	var leaving spec.Spec
+	if ref.ID == "" {
+		return leaving, problems
+	}
+	for _, m := range memberships {
+		leaving.Groups = append(leaving.Groups, spec.Group{
+			Ref:    spec.GroupRef{Cloud: p.options.Cloud, ID: m.Group.ID},
+			Absent: []spec.Member{{User: spec.UserRef{ID: ref.ID}}},
+		})
+	}
+	return leaving, slices.Concat(problems, p.remainingAccess(ctx, ref), p.stillListed(ctx, ref, files.OnKeystone(p.options.Cloud)))
+}
+
+func (p *Provider) remainingAccess(ctx context.Context, user spec.Ref) spec.Problems {
+	grants, problems := p.Grants(ctx, []spec.Ref{user})
+	// Roles that cannot be read must not keep the user in the groups.
+	for i := range problems {
+		problems[i].Severity = spec.Warning
+	}
+	if !user.Disabled {
+		problems = append(problems, spec.Warnf(spec.CodeAccessRemains, "the account of %q is still enabled", user.Name).
+			About(user).Hintf("%s", disableCommand(user)))
+	}
+	for _, grant := range grants {
+		problems = append(problems, spec.Warnf(spec.CodeAccessRemains, "%q still holds %s directly", user.Name, DescribeGrant(grant)).
+			About(user).Hintf("%s", revokeCommand(grant)))
+	}
+	return problems
+}
+
+// DescribeGrant is a role and its scope in words: "member on project/web".
+func DescribeGrant(grant plan.Grant) string {
+	switch {
+	case grant.Scope.Kind == kindSystem:
+		return grant.Role + " on the system"
+	case grant.Inherited:
+		return grant.Role + " on the projects of " + grant.Scope.String()
+	}
+	return grant.Role + " on " + grant.Scope.String()
+}
+
+func revokeCommand(grant plan.Grant) string {
+	words := []string{"openstack", "role", "remove", "--user", grant.Holder.ID, "--" + grant.Scope.Kind.Word(), cmp.Or(grant.Scope.ID, "all")}
+	if grant.Inherited {
+		words = append(words, "--inherited")
+	}
+	if strings.HasPrefix(grant.Role, "-") {
+		words = append(words, "--")
+	}
+	words = append(words, grant.Role)
+	for i, word := range words {
+		words[i] = spec.ShellQuote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+func (p *Provider) stillListed(ctx context.Context, user spec.Ref, files spec.Spec) spec.Problems {
+	s, err := p.connect(ctx)
+	if err != nil {
+		return loginProblems(err)
+	}
+	if slices.ContainsFunc(files.Leavers, func(l spec.Leaver) bool { return s.mayMean(ctx, l.User, spec.GroupRef{}, user) == surely }) {
+		return nil
+	}
+	nesting, _ := spec.NestGroups(files.Groups)
+	written := withNested(nesting, func(i int) bool { return !files.Groups[i].ReadOnly })
+	var problems spec.Problems
+	for i, g := range files.Groups {
+		for _, m := range g.Members {
+			if written[i] && !m.Until.Passed(files.Today) && s.mayMean(ctx, m.User, g.Ref, user) != no {
+				problems = append(problems, spec.Warnf(spec.CodeStillListed, "group %q lists %q, so the next apply would add the user back", g.Ref, user.Name).
+					At(m.Source).On(g.Ref.Ref()).About(user).Hintf("take this line out, or put the user under `absent` of the openstack section"))
+			}
+		}
+	}
+	return problems
+}
+
+type likelihood int
+
+const (
+	no likelihood = iota
+	perhaps
+	surely
+)
+
+// mayMean says whether a reference, written in a group or else outside any, is to this user.
+func (s *session) mayMean(ctx context.Context, written spec.UserRef, in spec.GroupRef, user spec.Ref) likelihood {
+	switch {
+	case written.ID == user.ID:
+		return surely
+	case written.ID != "" || spec.Fold(written.Name) != spec.Fold(user.Name):
+		return no
+	}
+	text := cmp.Or(written.Domain, in.Domain)
+	if written.Domain == "" && in.ID != "" {
+		group, err := s.lookUpID(ctx, groupTable, query{id: in.ID})
+		if err != nil {
+			return perhaps
+		}
+		text = group.DomainID
+	}
+	switch d, err := s.findDomain(ctx, text); {
+	case err == nil && d.Name != user.Domain:
+		return no
+	case err == nil && written.Name == user.Name:
+		return surely
+	}
+	return perhaps
+}

@@ -1,0 +1,86 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// Membership is a user's place in a group.
+type Membership struct {
+	Group, User spec.Ref
+	// Expires is when a federated membership ends. It is empty for any other.
+	Expires string
+}
+
+// Check asks whether a user is in a group, by a federated membership too. After an error the answer means nothing.
+func (p *Provider) Check(ctx context.Context, group spec.GroupRef, user spec.UserRef) (Membership, bool, spec.Problems) {
+	s, err := p.connect(ctx)
+	if err != nil {
+		return Membership{}, false, loginProblems(err)
+	}
+	r := &report{session: s}
+	g, ok := s.findGroup(ctx, group, r)
+	if !ok {
+		return Membership{}, false, r.all()
+	}
+	var m Membership
+	if m.Group, err = s.groupRef(ctx, g); err == nil {
+		user.Domain = cmp.Or(user.Domain, g.DomainID)
+		m.User, ok = s.findUser(ctx, user, r)
+	}
+	member := false
+	if ok && err == nil {
+		member, err = s.isMember(ctx, g.ID, m.User.ID)
+	}
+	if err != nil {
+		r.fail(err, failure{what: fmt.Sprintf("tell whether %q is in %s", user, m.Group), target: m.Group, item: m.User})
+	}
+	return m, member, r.all()
+}
+
+func (s *session) findUser(ctx context.Context, user spec.UserRef, r *report) (spec.Ref, bool) {
+	found, ok := s.find(ctx, userTable, user.Ref(), r)
+	if !ok {
+		return spec.Ref{}, false
+	}
+	ref, err := s.userRef(ctx, found)
+	if err != nil {
+		r.fail(err, failure{what: fmt.Sprintf("look up the domain of user %q", user)})
+		return spec.Ref{}, false
+	}
+	return ref, true
+}
+
+// Memberships resolves a user and lists their groups. The Ref is zero if the user did not resolve.
+func (p *Provider) Memberships(ctx context.Context, user spec.UserRef) (spec.Ref, []Membership, spec.Problems) {
+	s, err := p.connect(ctx)
+	if err != nil {
+		return spec.Ref{}, nil, loginProblems(err)
+	}
+	r := &report{session: s}
+	ref, ok := s.findUser(ctx, user, r)
+	if !ok {
+		return spec.Ref{}, nil, r.all()
+	}
+	groups, err := s.listGroupsOf(ctx, ref.ID)
+	if err == nil && !groups.whole {
+		err = cutShort("the groups of " + ref.String())
+	}
+	var memberships []Membership
+	for _, g := range groups.rows {
+		group, unnamed := s.groupRef(ctx, g)
+		memberships, err = append(memberships, Membership{Group: group, User: ref, Expires: g.Expires}), cmp.Or(err, unnamed)
+	}
+	if err != nil {
+		r.fail(err, failure{what: "list the groups of " + ref.String(), item: ref})
+	}
+	if own := s.identity.Domain; own.ID != "" {
+		r.add(spec.Warnf(spec.CodePartialView, "groups outside domain %s are hidden from this login", own.Name))
+	}
+	slices.SortFunc(memberships, func(a, b Membership) int { return a.Group.Compare(b.Group) })
+	return ref, memberships, r.all()
+}
