@@ -1,0 +1,151 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// CompareBase checks the rules for changing a manifest: what a reviewer of the change from base to head could overlook.
+func CompareBase(base, head spec.Spec) spec.Problems {
+	return append(compareGroups(base.Groups, head.Groups), compareTargets(base.Targets, head.Targets)...).Sorted()
+}
+
+func byID(g spec.Group) spec.GroupRef { return spec.GroupRef{Cloud: g.Ref.Cloud, ID: g.Ref.ID} }
+
+func byName(g spec.Group) spec.GroupRef {
+	return spec.GroupRef{Cloud: g.Ref.Cloud, Domain: spec.CanonicalDomain(g.Ref.Domain), Name: g.Ref.Name}
+}
+
+func compareGroups(base, head []spec.Group) (problems spec.Problems) {
+	now := map[spec.GroupRef]spec.Group{}
+	for _, g := range head {
+		if g.Ref.ID != "" {
+			now[byID(g)] = g
+		}
+		if g.Ref.Name != "" {
+			now[byName(g)] = g
+		}
+	}
+	for _, old := range base {
+		named, nameKept := now[byName(old)]
+		if nameKept && old.Ref.ID != "" && named.Ref.ID != "" && named.Ref.ID != old.Ref.ID {
+			problems = append(problems, spec.Errorf(spec.CodeUnsafeChange, "the id of group %q changed from %s to %s", old.Ref, old.Ref.ID, named.Ref.ID).
+				At(named.Source).On(named.Ref.Ref()).Hintf("the members would go to another group under the same name; to do that on purpose, give it a new name"))
+			continue
+		}
+		g, kept := now[byID(old)]
+		if !kept {
+			g, kept = named, nameKept
+		}
+		switch {
+		case !kept:
+			problems = append(problems, groupLetGo(old, old.Source))
+		case old.Managed && !g.Managed, !old.ReadOnly && g.ReadOnly:
+			problems = append(problems, groupLetGo(old, g.Source))
+		case g.Prune && !g.ReadOnly && (!old.Prune || old.ReadOnly):
+			problems = append(problems, spec.Warnf(spec.CodePruningOn, "pruning is turned on for group %q", g.Ref).
+				At(g.Source).On(g.Ref.Ref()).Hintf("members that are not listed will be removed; tagroll plan shows who"))
+		}
+	}
+	return problems
+}
+
+func groupLetGo(g spec.Group, at spec.Source) spec.Problem {
+	return spec.Warnf(spec.CodeUnmanaged, "group %q is no longer managed, and its members will stay", g.Ref).
+		At(at).On(g.Ref.Ref()).Hintf("to remove them, apply members: [] first")
+}
+
+// reach is equal for targets that reach the same resources.
+func reach(t spec.Target) string {
+	if t.Resource != nil {
+		return fmt.Sprintf("%q", *t.Resource)
+	}
+	s := t.Select
+	return fmt.Sprintf("%q %q %q %q %q %q", s.Kind, s.Labels, s.Name, s.Location, slices.Sorted(slices.Values(s.Projects)), s.Under)
+}
+
+// coverage is what all the targets of one reach do together.
+type coverage struct {
+	first         spec.Target
+	writes, disks bool
+	pruners       int
+	keepers       int
+}
+
+func (c coverage) prunes() bool { return c.pruners > 0 && c.keepers == 0 }
+
+func cover(targets []spec.Target) map[string]coverage {
+	byReach := map[string]coverage{}
+	for _, t := range targets {
+		c, seen := byReach[reach(t)]
+		if !seen {
+			c.first = t
+		}
+		if !t.OnlyRequires() {
+			c.writes, c.disks = true, c.disks || t.IncludeDisks
+			if t.Prune {
+				c.pruners++
+			} else {
+				c.keepers++
+			}
+		}
+		byReach[reach(t)] = c
+	}
+	return byReach
+}
+
+func compareTargets(base, head []spec.Target) spec.Problems {
+	problems, moved := movedSelectors(base, head)
+	now := cover(head)
+	for key, old := range cover(base) {
+		c, kept := now[key]
+		letGo := spec.Warnf(spec.CodeUnmanaged, "%s is no longer managed, and its tags will stay", describe(old.first)).
+			Hintf("to unbind them, apply its keys under absent first")
+		switch {
+		case moved[key]:
+		case !kept:
+			problems = append(problems, letGo.At(old.first.Source))
+		case old.writes && !c.writes:
+			problems = append(problems, letGo.At(c.first.Source))
+		case old.disks && !c.disks:
+			letGo.Message = fmt.Sprintf("the disks of %s are no longer managed, and their tags will stay", describe(old.first))
+			problems = append(problems, letGo.At(c.first.Source))
+		}
+		if c.prunes() && !old.prunes() {
+			problems = append(problems, spec.Warnf(spec.CodePruningOn, "pruning is turned on for %s", describe(c.first)).
+				At(c.first.Source).Hintf("tags that are not named will be unbound; tagroll plan shows which"))
+		}
+	}
+	return problems
+}
+
+// movedSelectors finds the named selectors that now reach other resources, and gives their old reach.
+func movedSelectors(base, head []spec.Target) (problems spec.Problems, moved map[string]bool) {
+	named, unchanged := map[string]spec.Target{}, map[[2]string]bool{}
+	for _, t := range head {
+		named[t.Name], unchanged[[2]string{t.Name, reach(t)}] = t, true
+	}
+	moved = map[string]bool{}
+	for _, old := range base {
+		if t, kept := named[old.Name]; kept && old.Name != "" && old.Select != nil && !unchanged[[2]string{old.Name, reach(old)}] {
+			moved[reach(old)] = true
+			problems = append(problems, spec.Errorf(spec.CodeUnsafeChange,
+				"the select of target %q changed, so the resources that it used to reach would keep their tags unseen", old.Name).
+				At(t.Source).Hintf("to do that on purpose, give the target a new name; only min may change under the old one"))
+		}
+	}
+	return problems, moved
+}
+
+func describe(t spec.Target) string {
+	switch {
+	case t.Name != "":
+		return fmt.Sprintf("target %q", t.Name)
+	case t.Resource != nil:
+		return t.Resource.Ref().String()
+	default:
+		return "this selector of " + t.Select.Kind.Word() + "s"
+	}
+}

@@ -1,0 +1,67 @@
+package manifest
+
+import (
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// The limits hold for all of a run's input together. docs/manifest.md states them.
+const (
+	maxBytes       = 64 << 20
+	maxValues      = 2_000_000
+	maxAliasGrowth = 1_000_000
+	maxDepth       = 100
+	maxRosterRows  = 1_000_000
+	maxRosterCells = 10_000_000
+	maxFromRosters = 1_000_000
+	maxErrors      = 1000
+
+	// bytesPerValue makes a long text count as several values when an alias repeats it.
+	bytesPerValue = 64
+)
+
+// allowance is what is left under one limit.
+type allowance struct {
+	left    int
+	refusal string
+}
+
+func (a *allowance) spend(n int) error {
+	if a.left -= n; a.left < 0 {
+		return spec.Errorf(spec.CodeLimit, "%s", a.refusal).Hintf("check that these are the files you meant, or split them over several runs")
+	}
+	return nil
+}
+
+type budget struct{ bytes, values, aliasGrowth, rosterRows, rosterCells, fromRosters allowance }
+
+func newBudget() budget {
+	return budget{
+		bytes:       allowance{maxBytes, "the input is larger than the limit of 64 MB"},
+		values:      allowance{maxValues, "the input has more than the limit of 2 million YAML values"},
+		aliasGrowth: allowance{maxAliasGrowth, "aliases would add more than the limit of 1 million values"},
+		rosterRows:  allowance{maxRosterRows, "the rosters have more than the limit of 1 million lines"},
+		rosterCells: allowance{maxRosterCells, "the rosters have more than the limit of 10 million cells"},
+		fromRosters: allowance{maxFromRosters, "the groups take more than the limit of 1 million members from rosters"},
+	}
+}
+
+// estimateValues counts the punctuation that can start a YAML value or comment. A parsed value takes
+// a hundred times the two bytes that "a," does, so the count must come before the parser.
+func estimateValues(content string) int {
+	n := 0
+	for i := range len(content) {
+		switch content[i] {
+		case ',', '[', '{', '#':
+			n++
+		case ':', '?':
+			n += 2
+		case '-':
+			if i+1 == len(content) || strings.IndexByte(" \t\n\xc2\xe2", content[i+1]) >= 0 {
+				n++
+			}
+		}
+	}
+	return n
+}

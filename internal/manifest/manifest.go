@@ -1,0 +1,142 @@
+// Package manifest turns files into a spec, with file:line, and checks all that can be checked offline.
+// It reads tagroll's own manifests, their rosters, and the objects of ORC and Cluster API Provider GCP.
+//
+// The types in types.go describe the file once, for decoding, the JSON Schema and Export alike.
+package manifest
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// Options are what the command line adds to the files.
+type Options struct {
+	Stdin io.Reader
+	// Cloud beats `cloud:`. It is an error when the files name several clouds.
+	Cloud spec.Cloud
+	// DefaultCloud is for documents with no `cloud:`.
+	DefaultCloud spec.Cloud
+	// These are used where a document leaves them out. Location places a resource, and never narrows a selector.
+	Domain, Project, Parent, Location string
+}
+
+// loader gathers one run's input.
+type loader struct {
+	report
+	fieldSets
+	options Options
+	budget  budget
+	spec    spec.Spec
+	// seen holds the real paths of the files and folders that were read.
+	seen        map[string]bool
+	rosters     map[string]*roster
+	namedClouds map[string]bool
+	targetNames map[string]spec.Source
+	objects     objects
+	// groupsMissed says that an error may have hidden a group, so that a reference to none proves nothing.
+	groupsMissed bool
+	// groupsLeftAlone says that the input has ORC groups which, rightly, ask for nothing.
+	groupsLeftAlone bool
+}
+
+// Load reads files, folders and "-", and reports all their problems together. With any error, the spec is empty.
+func Load(paths []string, options Options) (spec.Spec, spec.Problems) {
+	if len(paths) == 0 {
+		return spec.Spec{}, spec.Problems{spec.Errorf(spec.CodeUsage, "no input").Hintf("give a file, a folder or - with -f")}
+	}
+	l := &loader{
+		fieldSets: fieldSets{}, options: options, budget: newBudget(), seen: map[string]bool{}, rosters: map[string]*roster{},
+		namedClouds: map[string]bool{}, targetNames: map[string]spec.Source{}, objects: objects{sources: map[objectKey]spec.Source{}},
+	}
+	for _, path := range paths {
+		l.readPath(path)
+	}
+	if !l.stopped {
+		l.addORC()
+		l.addCAPG()
+		l.overrideCloud()
+		l.checkNesting()
+		l.checkLeavers()
+		l.checkSharedResources()
+		l.checkNotEmpty(paths)
+	}
+	if l.problems.Failed() {
+		return spec.Spec{}, l.problems.Sorted()
+	}
+	return l.spec, l.problems.Sorted()
+}
+
+// cloud is the cloud of a document that names this one, or none.
+func (l *loader) cloud(named text) spec.Cloud {
+	if named.ok() {
+		l.namedClouds[named.value] = true
+	}
+	return cmp.Or(spec.Cloud(named.value), l.options.DefaultCloud)
+}
+
+func (l *loader) overrideCloud() {
+	if l.options.Cloud == "" {
+		return
+	}
+	if len(l.namedClouds) > 1 {
+		l.add(spec.Errorf(spec.CodeUsage, "--os-cloud %s cannot stand for the several clouds that the files name: %s",
+			l.options.Cloud, spec.Abridge(slices.Sorted(maps.Keys(l.namedClouds)), namesShown)).
+			Hintf("leave --os-cloud out, or give the files of one cloud"))
+		return
+	}
+	for i := range l.spec.Groups {
+		l.spec.Groups[i].Ref.Cloud = l.options.Cloud
+	}
+	for i := range l.spec.Leavers {
+		l.spec.Leavers[i].Cloud = l.options.Cloud
+	}
+}
+
+func (l *loader) checkNesting() {
+	if l.groupsMissed {
+		for i := range l.spec.Groups {
+			l.spec.Groups[i].Nested = nil
+		}
+	}
+	_, problems := spec.NestGroups(l.spec.Groups)
+	l.add(problems...)
+}
+
+// checkLeavers refuses a list of leavers that would take nobody out of anything.
+func (l *loader) checkLeavers() {
+	if l.groupsMissed {
+		return
+	}
+	settled := map[spec.Cloud]bool{}
+	for _, g := range l.spec.Groups {
+		settled[g.Ref.Cloud] = true
+	}
+	for _, leaver := range l.spec.Leavers {
+		if settled[leaver.Cloud] {
+			continue
+		}
+		settled[leaver.Cloud] = true
+		cloud := "the cloud of the OS_* variables"
+		if leaver.Cloud != "" {
+			cloud = "cloud " + string(leaver.Cloud)
+		}
+		l.add(spec.Errorf(spec.CodeInvalid, "absent has no effect: these files declare no group of %s", cloud).At(leaver.Source).
+			Hintf("give the files of the groups too, with the same cloud; tagroll user offboard takes a user out of every group"))
+	}
+}
+
+func (l *loader) checkNotEmpty(paths []string) {
+	if l.problems.Failed() || l.groupsLeftAlone || len(l.spec.Groups)+len(l.spec.Targets)+len(l.spec.LooseTags) > 0 {
+		return
+	}
+	problem := spec.Errorf(spec.CodeInvalid, "the input declares no group and no tags").
+		Hintf("a manifest needs openstack.groups or gcp.targets; an ORC Group needs userRefs, and a Cluster API object resourceManagerTags")
+	if len(paths) == 1 {
+		problem.Source.File = displayName(paths[0])
+	}
+	l.add(problem)
+}

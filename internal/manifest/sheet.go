@@ -1,0 +1,119 @@
+package manifest
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// headerSearch is how many rows from the top may hold the headings.
+const headerSearch = 50
+
+// row is the cells of one record that is not empty, without their padding.
+type row struct {
+	line  int
+	cells []string
+}
+
+func (r row) cell(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
+}
+
+func (r row) filled() []string {
+	return slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
+}
+
+// find is the first column with this heading in any letter case, or -1.
+func (r row) find(heading string) int {
+	heading = loosely(heading)
+	return slices.IndexFunc(r.cells, func(cell string) bool { return loosely(cell) == heading })
+}
+
+// loosely drops what tells two headings or values apart only to a machine: letter case and spacing.
+func loosely(cell string) string { return spec.Fold(strings.Join(strings.Fields(cell), " ")) }
+
+// cutSeparatorLine takes off the "sep=;" with which a file tells Excel its separator. Lines keep their numbers.
+func cutSeparatorLine(content string) (string, rune) {
+	first, _, _ := strings.Cut(content, "\n")
+	if rest, ok := strings.CutPrefix(strings.ToLower(strings.Trim(first, `"`)), "sep="); ok && rest != "" && strings.Contains(",;\t|", rest[:1]) {
+		return content[len(first):], rune(rest[0])
+	}
+	return content, 0
+}
+
+// guessSeparator takes the one that sets the column's heading apart or, failing that, splits most of the first rows.
+func guessSeparator(content, column string) rune {
+	best, bestScore := ',', 0
+	for _, separator := range "\t;,|" {
+		// An error only ends the sample. The rows are read in earnest later.
+		rows, _ := parseRows(content, separator, true, headerSearch)
+		score := 0
+		for _, r := range rows {
+			if len(r.cells) > 1 {
+				if score++; column != "" && r.find(column) >= 0 {
+					return separator
+				}
+			}
+		}
+		// Names from identity providers hold a bar, so it separates only where a heading proves it.
+		if score > bestScore && separator != '|' {
+			best, bestScore = separator, score
+		}
+	}
+	return best
+}
+
+// readRows allows a quote inside a cell, as in John "JJ" Smith, but never one that would swallow the rows below.
+func readRows(name, content string, separator rune) ([]row, error) {
+	rows, err := parseRows(content, separator, false, -1)
+	if errors.Is(err, csv.ErrBareQuote) {
+		rows, _ = parseRows(content+"\n", separator, true, -1)
+		if !slices.ContainsFunc(rows, func(r row) bool { return strings.Contains(strings.Join(r.cells, ""), "\n") }) {
+			return rows, nil
+		}
+	}
+	if failure, ok := errors.AsType[*csv.ParseError](err); ok {
+		return nil, spec.Errorf(spec.CodeSyntax, "a quote in this row is not closed, or stands in the middle of a cell").
+			At(spec.Source{File: name, Line: failure.StartLine}).Hintf(`put the whole cell in quotes, and write a quote inside it as ""`)
+	}
+	return rows, err
+}
+
+func parseRows(content string, separator rune, lazyQuotes bool, most int) ([]row, error) {
+	reader := csv.NewReader(strings.NewReader(content))
+	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, lazyQuotes, separator != '\t'
+	var rows []row
+	for len(rows) != most {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return rows, err
+		}
+		empty := true
+		for i, cell := range cells {
+			cells[i] = cleanCell(cell)
+			empty = empty && cells[i] == ""
+		}
+		if line, _ := reader.FieldPos(0); !empty {
+			rows = append(rows, row{line, cells})
+		}
+	}
+	return rows, nil
+}
+
+// cleanCell also unwraps ="007", with which exports keep a spreadsheet from dropping zeros.
+func cleanCell(cell string) string {
+	cell = trimPadding(cell)
+	if inner, ok := strings.CutPrefix(cell, `="`); ok && strings.HasSuffix(inner, `"`) {
+		return inner[:len(inner)-1]
+	}
+	return cell
+}

@@ -1,0 +1,78 @@
+package manifest
+
+import (
+	"errors"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// syntaxProblem explains a parser's error. It quotes nothing from the file, which may hold a Secret.
+func syntaxProblem(name, content string, err error) spec.Problem {
+	failure, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return spec.Errorf(spec.CodeSyntax, "not valid YAML").At(spec.Source{File: name}).Hintf("check the values that have a !!tag")
+	}
+	at := spec.Source{File: name, Line: failure.Mark.Line}
+	if failure.Stage == yaml.ReaderStage {
+		at.Line = 1 + strings.Count(content[:min(failure.Mark.Index, len(content))], "\n")
+	}
+	if strings.Contains(failure.Message, "max depth") {
+		return spec.Errorf(spec.CodeLimit, "values are nested deeper than the limit of %d levels", maxDepth).At(at).Hintf("check that this is the file you meant")
+	}
+	if problem, found := strayCharacters(name, content, at.Line); found {
+		return problem
+	}
+	opened := failure.ContextMark.Line
+	problem := spec.Errorf(spec.CodeSyntax, "not valid YAML: %s", failure.Message).At(at)
+	switch says := func(words string) bool { return strings.Contains(failure.Message, words) }; {
+	case says("unknown anchor"):
+		problem.Message = "a value starts with *, but no anchor above has that name"
+		return problem.Hintf(`put text that starts with * in quotes, as in "*-bot"`)
+	case failure.Stage != yaml.ScannerStage && failure.Stage != yaml.ParserStage && failure.Stage != yaml.ReaderStage, says("tag"):
+		problem.Message = "not valid YAML: a value does not fit its !tag"
+		return problem.Hintf("put text that starts with ! in quotes")
+	case strings.Contains(failure.ContextMsg, "quoted scalar") && !says("escape") && !says("hexadecimal"):
+		problem.Source.Line = opened
+		return problem.Hintf("close the quote that opens on this line")
+	case says("escape"), says("hexadecimal"):
+		return problem.Hintf(`a backslash is special in double quotes; use single ones, as in 'CORP\alice'`)
+	case says("expected ',' or"):
+		return problem.Hintf("the bracket that opens on line %d is not closed, or a comma is missing", opened)
+	case says("expected ':'"):
+		problem.Source.Line = opened
+		return problem.Hintf("a field needs a colon and a space after its name, and a list item a dash and a space before it")
+	case says("cannot start any token"), says("alphabetic or numeric"):
+		return problem.Hintf("put text that starts with @, %%, `, & or * in quotes")
+	case says("control characters"):
+		return problem.Hintf("take the invisible character out")
+	}
+	return problem.Hintf(`check the indentation here and on the line above, and put text that holds ": " in quotes`)
+}
+
+// strayCharacters finds the causes that cannot be seen in an editor, or that the parser trips over only later.
+func strayCharacters(name, content string, failedLine int) (spec.Problem, bool) {
+	at := spec.Source{File: name}
+	for line := range strings.Lines(content) {
+		at.Line++
+		body := strings.TrimLeft(line, " \t\u00a0")
+		indent := line[:len(line)-len(body)]
+		switch {
+		case at.Line > failedLine+1:
+			return spec.Problem{}, false
+		case strings.HasPrefix(line, "<<<<<<< "):
+			return spec.Errorf(spec.CodeSyntax, "the file has an unresolved merge conflict").At(at).Hintf("finish the merge"), true
+		case strings.Contains(indent, "\u00a0"):
+			return nonBreakingIndent().At(at), true
+		case at.Line == failedLine && strings.Contains(indent, "\t") && !strings.HasPrefix(strings.TrimSpace(content), "{"):
+			return spec.Errorf(spec.CodeSyntax, "this line is indented with a tab").At(at).Hintf("YAML allows only spaces there"), true
+		}
+	}
+	return spec.Problem{}, false
+}
+
+func nonBreakingIndent() spec.Problem {
+	return spec.Errorf(spec.CodeSyntax, "this line is indented with non-breaking spaces").Hintf("text pasted from a web page has them; type ordinary spaces")
+}
