@@ -11,19 +11,24 @@ type Kind string
 
 // The kinds that code treats by name. The other GCP kinds are only rows of Kinds.
 const (
-	KindGroup        Kind = "Group"
-	KindUser         Kind = "User"
-	KindTag          Kind = "Tag"
-	KindTagKey       Kind = "TagKey"
-	KindOrganization Kind = "Organization"
-	KindFolder       Kind = "Folder"
-	KindProject      Kind = "Project"
-	KindInstance     Kind = "Instance"
-	KindDisk         Kind = "Disk"
-	KindBucket       Kind = "Bucket"
+	KindGroup          Kind = "Group"
+	KindUser           Kind = "User"
+	KindTag            Kind = "Tag"
+	KindTagKey         Kind = "TagKey"
+	KindOrganization   Kind = "Organization"
+	KindFolder         Kind = "Folder"
+	KindProject        Kind = "Project"
+	KindInstance       Kind = "Instance"
+	KindDisk           Kind = "Disk"
+	KindBucket         Kind = "Bucket"
+	KindDataset        Kind = "Dataset"
+	KindServiceAccount Kind = "ServiceAccount"
 	// KindOther is a GCP resource outside the table, known by its full name alone.
 	KindOther Kind = "Resource"
 )
+
+// Global is the location of a resource that lies in no zone or region.
+const Global = "global"
 
 // APIGroup is the service that a kind belongs to.
 type APIGroup string
@@ -45,37 +50,120 @@ type KindInfo struct {
 	// or one of {zone}, {region} and {location}.
 	Paths      []string
 	Selectable bool
+	// IAM is what the kind's permissions start with.
+	IAM string
+	// ByProjectID says that the service documents its full names with the project's ID, not its number.
+	ByProjectID bool
+	Lookup      Lookup
+}
+
+// Lookup is how a kind's own service is asked for what a full name needs. An address may hold
+// {path} (one of the kind's Paths, filled in), {project}, {location} and {name}.
+type Lookup struct {
+	// Get reads one resource. GetRegional replaces it where a region has a host of its own.
+	Get, GetRegional string
+	// List reads a project's resources in all locations. A kind that has none is sought in each of its Locations.
+	List, Locations string
+	// Items and Unreachable are fields of a list. Where Items is keyed by scope, ScopedItems is the field inside.
+	Items, ScopedItems, Unreachable string
+	// ID is the field of a resource that its full name ends in, if that is not Name.
+	ID, Name, Project string
+	// Location names the fields of which one holds the location.
+	Location []string
 }
 
 // Kinds is the table of GCP kinds. It drives parsing, look-up, help and the docs.
 func Kinds() []KindInfo {
-	const global, located = "projects/{project}/global/", "projects/{project}/locations/{location}/"
-	const zonal, regional = "projects/{project}/zones/{zone}/", "projects/{project}/regions/{region}/"
+	const located, nodes = "projects/{project}/locations/{location}/", "resourcemanager.hierarchyNodes"
+	bigQuery := Lookup{Get: "https://bigquery.googleapis.com/bigquery/v2/{path}", Location: []string{"location"}}
 	return []KindInfo{
-		{Kind: KindOrganization, API: ResourceManagerAPI, Paths: []string{"organizations/{name}"}},
-		{Kind: KindFolder, API: ResourceManagerAPI, Paths: []string{"folders/{name}"}},
-		{Kind: KindProject, API: ResourceManagerAPI, Paths: []string{"projects/{name}"}, Selectable: true},
-		{Kind: KindInstance, API: ComputeAPI, Paths: []string{zonal + "instances/{name}"}, Selectable: true},
-		{Kind: KindDisk, API: ComputeAPI, Paths: []string{zonal + "disks/{name}", regional + "disks/{name}"}, Selectable: true},
-		{Kind: "Snapshot", API: ComputeAPI, Paths: []string{global + "snapshots/{name}"}},
-		{Kind: "Image", API: ComputeAPI, Paths: []string{global + "images/{name}"}},
-		{Kind: "Network", API: ComputeAPI, Paths: []string{global + "networks/{name}"}},
-		{Kind: "Subnetwork", API: ComputeAPI, Paths: []string{regional + "subnetworks/{name}"}},
-		{Kind: "Firewall", API: ComputeAPI, Paths: []string{global + "firewalls/{name}"}},
-		{Kind: KindBucket, API: "storage.googleapis.com", Paths: []string{"projects/_/buckets/{name}"}, Selectable: true},
-		{Kind: "SQLInstance", Alias: KindInstance, API: "sqladmin.googleapis.com", Paths: []string{"projects/{project}/instances/{name}"}},
-		{Kind: "Cluster", API: "container.googleapis.com", Paths: []string{located + "clusters/{name}"}},
-		{Kind: "Service", API: "run.googleapis.com", Paths: []string{located + "services/{name}"}},
-		{Kind: "Job", API: "run.googleapis.com", Paths: []string{located + "jobs/{name}"}},
-		{Kind: "Dataset", API: "bigquery.googleapis.com", Paths: []string{"projects/{project}/datasets/{name}"}},
-		{Kind: "Table", API: "bigquery.googleapis.com", Paths: []string{"projects/{project}/datasets/{dataset}/tables/{name}"}},
-		{Kind: "Repository", API: "artifactregistry.googleapis.com", Paths: []string{located + "repositories/{name}"}},
-		{Kind: "Secret", API: "secretmanager.googleapis.com", Paths: []string{"projects/{project}/secrets/{name}", located + "secrets/{name}"}},
-		{Kind: "Topic", API: "pubsub.googleapis.com", Paths: []string{"projects/{project}/topics/{name}"}},
-		{Kind: "ServiceAccount", API: "iam.googleapis.com", Paths: []string{"projects/{project}/serviceAccounts/{name}"}},
-		{Kind: "KeyRing", API: "cloudkms.googleapis.com", Paths: []string{located + "keyRings/{name}"}},
+		{Kind: KindOrganization, API: ResourceManagerAPI, IAM: nodes, Paths: []string{"organizations/{name}"}},
+		{Kind: KindFolder, API: ResourceManagerAPI, IAM: nodes, Paths: []string{"folders/{name}"}},
+		{Kind: KindProject, API: ResourceManagerAPI, IAM: nodes, Paths: []string{"projects/{name}"}, Selectable: true},
+		ComputeKind(KindInstance, "instances", "zones/{zone}").selectable(),
+		ComputeKind(KindDisk, "disks", "zones/{zone}", "regions/{region}").selectable(),
+		ComputeKind("Snapshot", "snapshots", Global),
+		ComputeKind("Image", "images", Global),
+		ComputeKind("Network", "networks", Global),
+		ComputeKind("Subnetwork", "subnetworks", "regions/{region}"),
+		ComputeKind("Firewall", "firewalls", Global),
+		{
+			Kind: KindBucket, API: "storage.googleapis.com", IAM: "storage.buckets", Paths: []string{"projects/_/buckets/{name}"}, Selectable: true,
+			Lookup: Lookup{
+				Get:   "https://storage.googleapis.com/storage/v1/b/{name}",
+				List:  "https://storage.googleapis.com/storage/v1/b?project={project}&returnPartialSuccess=true",
+				Items: "items", Unreachable: "unreachable", Name: "name", Project: "projectNumber", Location: []string{"location"},
+			},
+		},
+		{
+			Kind: "SQLInstance", Alias: KindInstance, API: "sqladmin.googleapis.com", IAM: "cloudsql.instances", ByProjectID: true,
+			Paths:  []string{"projects/{project}/instances/{name}"},
+			Lookup: Lookup{Get: "https://sqladmin.googleapis.com/v1/{path}", Location: []string{"region"}},
+		},
+		{
+			Kind: "Cluster", API: "container.googleapis.com", IAM: "container.clusters", ByProjectID: true, Paths: []string{located + "clusters/{name}"},
+			Lookup: Lookup{
+				Get: "https://container.googleapis.com/v1/{path}", List: "https://container.googleapis.com/v1/projects/{project}/locations/-/clusters",
+				Items: "clusters", Unreachable: "missingZones", Name: "name", Location: []string{"location"},
+			},
+		},
+		locatedKind("Service", "run", "v2", "services"),
+		locatedKind("Job", "run", "v2", "jobs"),
+		{
+			Kind: KindDataset, API: "bigquery.googleapis.com", IAM: "bigquery.datasets", ByProjectID: true, Lookup: bigQuery,
+			Paths: []string{"projects/{project}/datasets/{name}"},
+		},
+		{
+			Kind: "Table", API: "bigquery.googleapis.com", IAM: "bigquery.tables", ByProjectID: true, Lookup: bigQuery,
+			Paths: []string{"projects/{project}/datasets/{dataset}/tables/{name}"},
+		},
+		locatedKind("Repository", "artifactregistry", "v1", "repositories"),
+		{
+			Kind: "Secret", API: "secretmanager.googleapis.com", IAM: "secretmanager.secrets",
+			Paths: []string{"projects/{project}/secrets/{name}", located + "secrets/{name}"},
+			Lookup: Lookup{
+				Get: "https://secretmanager.googleapis.com/v1/{path}", GetRegional: "https://secretmanager.{location}.rep.googleapis.com/v1/{path}",
+				Locations: "https://secretmanager.googleapis.com/v1/projects/{project}/locations",
+			},
+		},
+		{
+			Kind: "Topic", API: "pubsub.googleapis.com", IAM: "pubsub.topics", Paths: []string{"projects/{project}/topics/{name}"},
+			Lookup: Lookup{Get: "https://pubsub.googleapis.com/v1/{path}"},
+		},
+		{
+			Kind: KindServiceAccount, API: "iam.googleapis.com", IAM: "iam.serviceAccounts", Paths: []string{"projects/{project}/serviceAccounts/{name}"},
+			Lookup: Lookup{Get: "https://iam.googleapis.com/v1/{path}", ID: "uniqueId", Name: "email", Project: "projectId"},
+		},
+		locatedKind("KeyRing", "cloudkms", "v1", "keyRings"),
 	}
 }
+
+// ComputeKind is the row of a Compute collection that lives in the given scopes.
+func ComputeKind(kind Kind, collection string, scopes ...string) KindInfo {
+	const root = "https://compute.googleapis.com/compute/v1/"
+	info := KindInfo{Kind: kind, API: ComputeAPI, IAM: "compute." + collection, Lookup: Lookup{Get: root + "{path}", ID: "id", Name: "name"}}
+	for _, scope := range scopes {
+		info.Paths = append(info.Paths, "projects/{project}/"+scope+"/"+collection+"/{name}")
+		if place, _, located := strings.Cut(scope, "s/"); located {
+			info.Lookup.Location = append(info.Lookup.Location, place)
+			info.Lookup.List = root + "projects/{project}/aggregated/" + collection + "?returnPartialSuccess=true"
+			info.Lookup.Items, info.Lookup.ScopedItems, info.Lookup.Unreachable = "items", collection, "unreachables"
+		}
+	}
+	return info
+}
+
+// locatedKind is the row of a service that follows Google's usual projects/P/locations/L/COLLECTION/NAME.
+func locatedKind(kind Kind, service, version, collection string) KindInfo {
+	host := service + ".googleapis.com"
+	return KindInfo{
+		Kind: kind, API: APIGroup(host), IAM: service + "." + collection, ByProjectID: true,
+		Paths:  []string{"projects/{project}/locations/{location}/" + collection + "/{name}"},
+		Lookup: Lookup{Get: "https://" + host + "/" + version + "/{path}", Locations: "https://" + host + "/v1/projects/{project}/locations"},
+	}
+}
+
+func (k KindInfo) selectable() KindInfo { k.Selectable = true; return k }
 
 // FindKind finds a GCP kind in any letter case. The API group may be empty.
 func FindKind(api APIGroup, kind Kind) (KindInfo, error) {
@@ -104,3 +192,35 @@ func (k Kind) Word() string { return strings.ToLower(string(k)) }
 
 // InProject reports whether the kind's full name holds a project besides its own name.
 func (k KindInfo) InProject() bool { return strings.Contains(k.Paths[0], "{project}") }
+
+// Located reports whether a resource of the kind can lie in a zone, a region or a multi-region.
+func (k KindInfo) Located() bool { return len(k.Lookup.Location) > 0 || k.Lookup.Locations != "" }
+
+// PathIn is the form of the kind's full name in a location, which is empty or Global for none.
+func (k KindInfo) PathIn(location string) (string, bool) {
+	places := []string{"{region}", "{location}", ""}
+	switch {
+	case location == "" || location == Global:
+		places = []string{"", "{location}"}
+	case IsZone(location):
+		places[0] = "{zone}"
+	}
+	for _, place := range places {
+		if i := slices.IndexFunc(k.Paths, func(form string) bool { return locationPlace(form) == place }); i >= 0 {
+			return k.Paths[i], true
+		}
+	}
+	return "", false
+}
+
+func locationPlace(form string) string {
+	for _, place := range []string{"{zone}", "{region}", "{location}"} {
+		if strings.Contains(form, place) {
+			return place
+		}
+	}
+	return ""
+}
+
+// IsZone tells a zone (us-central1-a) from a region (us-central1) or a multi-region (us).
+func IsZone(location string) bool { return strings.Count(location, "-") >= 2 }

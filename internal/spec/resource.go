@@ -16,7 +16,7 @@ type Resource struct {
 	Name string
 	// Project is an ID or a number, and empty for kinds that lie in none.
 	Project string
-	// Location is in lower case, and empty when it is not known or the resource is global.
+	// Location is in lower case, and empty when it is not known or the kind is always global.
 	Location string
 }
 
@@ -35,7 +35,7 @@ func NewResource(api APIGroup, kind Kind, name string, at Place) (Resource, erro
 		return Resource{}, err
 	}
 	r := Resource{Kind: info.Kind, Name: name}
-	if info.API != ResourceManagerAPI && !strings.Contains(info.Paths[0], "/global/") {
+	if info.Located() {
 		if r.Location, err = ParseLocation(at.Location); err != nil {
 			return Resource{}, err
 		}
@@ -43,7 +43,33 @@ func NewResource(api APIGroup, kind Kind, name string, at Place) (Resource, erro
 	if info.InProject() {
 		r.Project = at.Project
 	}
+	if r.Kind == KindServiceAccount {
+		r = r.withAccountEmail()
+	}
 	return r, r.check(info)
+}
+
+// AnyProject stands for the project of a service account whose e-mail address does not tell it.
+const AnyProject = "-"
+
+// withAccountEmail completes a service account's short name, or takes its project from its address.
+func (r Resource) withAccountEmail() Resource {
+	const domain = ".iam.gserviceaccount.com"
+	_, host, isEmail := strings.Cut(r.Name, "@")
+	project, inProject := strings.CutSuffix(host, domain)
+	switch {
+	case inProject && !strings.Contains(project, "."):
+		r.Project = project
+	case isEmail:
+		r.Project = cmp.Or(r.Project, AnyProject)
+	case r.Name != "" && r.Project != "" && !IsNumber(r.Name) && !IsNumber(r.Project):
+		scope, id, scoped := strings.Cut(r.Project, ":")
+		if scoped {
+			scope = id + "." + scope
+		}
+		r.Name += "@" + scope + domain
+	}
+	return r
 }
 
 func (r Resource) check(info KindInfo) error {
@@ -51,7 +77,7 @@ func (r Resource) check(info KindInfo) error {
 	switch {
 	case !isPathSegment(r.Name):
 		return fmt.Errorf("%q is not the name of a GCP %s", r.Name, r.Kind.Word())
-	case (r.Kind == KindOrganization || r.Kind == KindFolder) && !isNumber(r.Name):
+	case (r.Kind == KindOrganization || r.Kind == KindFolder) && !IsNumber(r.Name):
 		return fmt.Errorf("%s must be given by its number", label)
 	case r.Kind == KindProject && !IsProject(r.Name):
 		return fmt.Errorf("%q is not a project ID or number", r.Name)
@@ -108,7 +134,7 @@ func parseFullName(api APIGroup, path string, at Place) (Resource, error) {
 			r.Project = segments[i+1]
 		case "locations", "zones", "regions":
 			location = segments[i+1]
-		case "global":
+		case Global:
 			location = ""
 		}
 	}
@@ -151,9 +177,10 @@ func matchKind(api APIGroup, path string, at Place) (Kind, string, Place, bool) 
 			}
 			location := cmp.Or(places["{zone}"], places["{region}"], places["{location}"])
 			// Where another form of the kind holds a location, this one is global.
-			if len(info.Paths) == 1 {
-				location = cmp.Or(location, at.Location)
+			if len(info.Paths) > 1 {
+				location = cmp.Or(location, Global)
 			}
+			location = cmp.Or(location, at.Location)
 			name := places["{name}"]
 			if dataset, ok := places["{dataset}"]; ok {
 				name = dataset + "." + name

@@ -44,7 +44,7 @@ func IsSystemTag(namespaced string) bool {
 // ParseTagKey reads KEY, PARENT/KEY or tagKeys/ID. A short key belongs to parent.
 func ParseTagKey(text, parent string) (TagKey, error) {
 	if id, ok := strings.CutPrefix(text, keyIDPrefix); ok {
-		if !isNumber(id) {
+		if !IsNumber(id) {
 			return TagKey{}, fmt.Errorf("%q is not a key's ID, which is a number: write KEY, PARENT/KEY or tagKeys/ID", text)
 		}
 		return TagKey{ID: text}, nil
@@ -78,7 +78,7 @@ func ParseTagParent(text string) (string, error) {
 
 // NewTag is the key's value with this short name, or with this ID (tagValues/N).
 func NewTag(key TagKey, value string) (Tag, error) {
-	if id, ok := strings.CutPrefix(value, valueIDPrefix); ok && isNumber(id) {
+	if id, ok := strings.CutPrefix(value, valueIDPrefix); ok && IsNumber(id) {
 		return Tag{Key: key, ID: value}, nil
 	}
 	if err := checkShortName("value", value); err != nil {
@@ -102,7 +102,7 @@ func ParseTag(text, parent string) (Tag, error) {
 
 func parseTag(text, parent string) (Tag, error) {
 	if id, ok := strings.CutPrefix(text, valueIDPrefix); ok {
-		if !isNumber(id) {
+		if !IsNumber(id) {
 			return Tag{}, fmt.Errorf("%q is not a value's ID, which is a number", text)
 		}
 		return Tag{ID: text}, nil
@@ -135,6 +135,7 @@ func checkShortName(what, name string) error {
 	return nil
 }
 
-func isNumber(text string) bool {
+// IsNumber reports whether the text is a numeric ID, of any length.
+func IsNumber(text string) bool {
 	return text != "" && strings.Trim(text, "0123456789") == ""
 }

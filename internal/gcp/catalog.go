@@ -1,0 +1,149 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	resourcemanager "cloud.google.com/go/resourcemanager/apiv3"
+	"cloud.google.com/go/resourcemanager/apiv3/resourcemanagerpb"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// TagKey is a key that an organization or a project owns. Its JSON is part of the public contract.
+type TagKey struct {
+	Item        spec.Ref `json:"item"`
+	Description string   `json:"description,omitempty"`
+	// AllowedValues is the pattern of a dynamic key.
+	AllowedValues string `json:"allowedValuesRegex,omitempty"`
+}
+
+// TagValue is a value with its key. Its JSON is part of the public contract.
+type TagValue struct {
+	Item        spec.Ref `json:"item"`
+	Key         spec.Ref `json:"key"`
+	Description string   `json:"description,omitempty"`
+}
+
+func keyRefOf(item plan.Item) spec.Ref {
+	name, _ := splitTag(item.Name)
+	return keyItem(string(item.Key), name).Ref
+}
+
+// Keys lists the keys of an organization, by number, or of a project.
+func (p *Provider) Keys(ctx context.Context, parent string) ([]TagKey, spec.Problems) {
+	keys, err := p.listKeys(ctx, parent)
+	rows := make([]TagKey, len(keys))
+	for i, key := range keys {
+		rows[i] = TagKey{Item: keyItem(key.Name, key.NamespacedName).Ref, Description: key.Description, AllowedValues: key.AllowedValuesRegex}
+	}
+	slices.SortFunc(rows, func(a, b TagKey) int { return a.Item.Compare(b.Item) })
+	return rows, reported(err)
+}
+
+func (p *Provider) listKeys(ctx context.Context, parent string) ([]tagKey, error) {
+	return p.keyLists.Get(parent, func() ([]tagKey, error) {
+		var keys []tagKey
+		read := func(owner string) error {
+			keys = nil
+			return p.pages(ctx, fmt.Sprintf("%s/v3/tagKeys?pageSize=%d&parent=%s", tagHost(""), tagPageSize, url.QueryEscape(owner)), func(page object) error {
+				var onPage []tagKey
+				err := decode(page, "tagKeys", &onPage)
+				keys = append(keys, onPage...)
+				return err
+			})
+		}
+		// A number is an organization's or, failing that, a project's.
+		var err error
+		if spec.IsNumber(parent) {
+			err = read("organizations/" + parent)
+		}
+		if !spec.IsNumber(parent) || isHidden(err) {
+			err = read("projects/" + parent)
+		}
+		if err != nil {
+			return nil, explain(err, "the list of tag keys of "+parent, "resourcemanager.tagKeys.list")
+		}
+		return keys, nil
+	})
+}
+
+// Values lists the values of a key.
+func (p *Provider) Values(ctx context.Context, wanted spec.TagKey) ([]TagValue, spec.Problems) {
+	key, err := p.key(ctx, wanted)
+	if err != nil {
+		return nil, reported(err)
+	}
+	values, err := p.listValues(ctx, key)
+	problems := reported(err)
+	if key.AllowedValuesRegex != "" {
+		problems = append(problems, spec.Warnf(spec.CodeIncompleteList, "the key %q is dynamic: it takes any value that matches %s", key.NamespacedName, key.AllowedValuesRegex))
+	}
+	return values, problems
+}
+
+func (p *Provider) listValues(ctx context.Context, key tagKey) ([]TagValue, error) {
+	return p.valueSets.Get(key.Name, func() ([]TagValue, error) {
+		client, err := resourcemanager.NewTagValuesRESTClient(ctx, connect(p.call(ctx), "")...)
+		if err != nil {
+			return nil, err
+		}
+		replies, err := collect(client.ListTagValues(ctx, &resourcemanagerpb.ListTagValuesRequest{Parent: key.Name, PageSize: tagPageSize}).All())
+		if err != nil {
+			return nil, explain(err, fmt.Sprintf("the list of values of %q", key.NamespacedName), "resourcemanager.tagValues.list")
+		}
+		values := make([]TagValue, len(replies))
+		for i, reply := range replies {
+			item := tagItem(key.Name, reply.GetName(), key.NamespacedName+"/"+reply.GetShortName())
+			values[i] = TagValue{Item: item.Ref, Key: keyRefOf(item), Description: reply.GetDescription()}
+		}
+		slices.SortFunc(values, func(a, b TagValue) int { return a.Item.Compare(b.Item) })
+		return values, nil
+	})
+}
+
+// Resolve gives the IDs of tags, each once and in order of name, and a problem for each that has none.
+func (p *Provider) Resolve(ctx context.Context, tags []spec.WantedTag) ([]TagValue, spec.Problems) {
+	items, errs := make([]plan.Item, len(tags)), make([]error, len(tags))
+	work.Each(p.options.Pool, "resolving tags", tags, func(i int, wanted spec.WantedTag) { items[i], errs[i] = p.resolveTag(ctx, wanted.Tag) })
+	var r report
+	var values []TagValue
+	for i, item := range items {
+		if r.add(errs[i], tags[i].Source, spec.Ref{}, tagRef(tags[i].Tag)); errs[i] == nil {
+			values = append(values, TagValue{Item: item.Ref, Key: keyRefOf(item)})
+		}
+	}
+	slices.SortFunc(values, func(a, b TagValue) int { return a.Item.Compare(b.Item) })
+	return slices.Compact(values), r.problems.Sorted()
+}
+
+func tagRef(tag spec.Tag) spec.Ref { return spec.Ref{Kind: spec.KindTag, Name: tag.String()} }
+
+// CreationTags is the map that Compute takes as resourceManagerTags. A dynamic value has no ID, so it goes by name.
+// The map holds one value a key: it is nil, and the problems say why, when the tags have more.
+func CreationTags(values []TagValue) (map[string]string, spec.Problems) {
+	tags, first := map[string]string{}, map[string]spec.Ref{}
+	var problems spec.Problems
+	for _, value := range values {
+		if other, taken := first[value.Key.ID]; taken {
+			problems = append(problems, spec.Errorf(spec.CodeConflict, "%q and %q are values of one key, so there is no resourceManagerTags map", other.Name, value.Item.Name).
+				About(value.Item).Hintf("a resource takes one value a key: resolve the tags of one machine at a time"))
+			continue
+		}
+		first[value.Key.ID] = value.Item
+		key, short := splitTag(value.Item.Name)
+		if value.Item.ID != "" {
+			key = value.Key.ID
+		}
+		tags[key] = cmp.Or(value.Item.ID, short)
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return tags, nil
+}

@@ -1,0 +1,71 @@
+package gcp
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// resolveAhead looks up every distinct name of the targets side by side, so that making their claims waits for nothing.
+func (p *Provider) resolveAhead(ctx context.Context, targets []spec.Target) {
+	var jobs []func()
+	tags, keys := map[spec.Tag]bool{}, map[spec.TagKey]bool{}
+	for _, t := range targets {
+		for _, wanted := range tagsOf(t) {
+			if !tags[wanted.Tag] {
+				tags[wanted.Tag] = true
+				jobs = append(jobs, func() { _, _ = p.resolveTag(ctx, wanted.Tag) })
+			}
+		}
+		for i, wanted := range slices.Concat(t.Absent, t.Require) {
+			if !keys[wanted.Key] && (wanted.Key.ID == "" || i >= len(t.Absent)) {
+				keys[wanted.Key] = true
+				jobs = append(jobs, func() { _, _ = p.key(ctx, wanted.Key) })
+			}
+		}
+	}
+	work.Each(p.options.Pool, "resolving tags", jobs, func(_ int, job func()) { job() })
+}
+
+// tagsOf is the tags that a target asks for, its document's included.
+func tagsOf(t spec.Target) []spec.WantedTag {
+	if t.OnlyRequires() {
+		return nil
+	}
+	return slices.Concat(t.Tags, t.DocumentTags)
+}
+
+// claimOf resolves what a target asks for. The caller sets the rank.
+func (p *Provider) claimOf(ctx context.Context, t spec.Target, r *report) plan.Claim {
+	claim := plan.Claim{From: t}
+	on := refOf(t)
+	tags := func(wanted []spec.WantedTag, on spec.Ref) (wants []plan.Want) {
+		for _, w := range wanted {
+			item, err := p.resolveTag(ctx, w.Tag)
+			if r.add(err, w.Source, on, tagRef(w.Tag)); err == nil {
+				wants = append(wants, plan.Want{Item: item, Source: w.Source})
+			}
+		}
+		claim.InDoubt = claim.InDoubt || len(wants) < len(wanted)
+		return wants
+	}
+	keys := func(wanted []spec.WantedKey, resolve func(context.Context, spec.TagKey) (plan.Item, error)) (wants []plan.Want) {
+		for _, w := range wanted {
+			item, err := resolve(ctx, w.Key)
+			if r.add(err, w.Source, on, spec.Ref{Kind: spec.KindTagKey, Name: w.Key.String()}); err == nil {
+				wants = append(wants, plan.Want{Item: item, Source: w.Source})
+			}
+		}
+		claim.InDoubt = claim.InDoubt || len(wants) < len(wanted)
+		return wants
+	}
+	if !t.OnlyRequires() {
+		// A document's tag belongs to no one target, and is reported once.
+		claim.Tags, claim.DocumentTags = tags(t.Tags, on), tags(t.DocumentTags, spec.Ref{})
+	}
+	claim.Absent, claim.Require = keys(t.Absent, p.resolveAbsent), keys(t.Require, p.resolveKey)
+	return claim
+}

@@ -1,0 +1,82 @@
+package gcp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"log/slog"
+	"net/http"
+
+	"google.golang.org/api/option"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+const (
+	tagPageSize = 300
+	maxPages    = 10_000
+)
+
+// call is the transport of one API call, its further pages included. Every request runs under ctx,
+// because the generated list methods drop theirs and the others add a time-out that would cut a quota wait short.
+func (p *Provider) call(ctx context.Context) http.RoundTripper {
+	return p.callUnder(func() context.Context { return ctx })
+}
+
+func (p *Provider) callUnder(current func() context.Context) http.RoundTripper {
+	pages := map[string]bool{}
+	return roundTripFunc(func(req *http.Request) (*http.Response, error) {
+		if token := req.URL.Query().Get("pageToken"); token != "" {
+			if pages[token] || len(pages) == maxPages {
+				return nil, spec.Errorf(spec.CodeIncompleteList, "the pages of a list from %s never end", req.URL.Host)
+			}
+			pages[token] = true
+		}
+		ctx := current()
+		if err := p.inFlight.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer p.inFlight.Release(1)
+		s, err := p.login(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return s.RoundTrip(req.WithContext(ctx))
+	})
+}
+
+// connect gives the options of a Resource Manager client for a location's host.
+func connect(over http.RoundTripper, location string) []option.ClientOption {
+	return []option.ClientOption{
+		option.WithHTTPClient(&http.Client{Transport: over}), option.WithEndpoint(tagHost(location)), option.WithLogger(slog.New(slog.DiscardHandler)),
+	}
+}
+
+// collect reads a list to its end. Half a list is no list.
+func collect[T any](all iter.Seq2[T, error]) ([]T, error) {
+	var items []T
+	for item, err := range all {
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+func getJSON[T any](ctx context.Context, over http.RoundTripper, address string, into *T) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	resp, err := over.RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	if err := json.NewDecoder(resp.Body).Decode(into); err != nil {
+		return fmt.Errorf("the reply from %s is not what that API sends: %w", req.URL.Host, err)
+	}
+	return nil
+}

@@ -1,0 +1,232 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"cloud.google.com/go/iam/apiv1/iampb"
+	resourcemanager "cloud.google.com/go/resourcemanager/apiv3"
+	"cloud.google.com/go/resourcemanager/apiv3/resourcemanagerpb"
+	"github.com/googleapis/gax-go/v2"
+	"google.golang.org/api/iterator"
+	"google.golang.org/api/option"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// need is the permissions that a spec takes on one project, folder, organization or tag value.
+type need struct {
+	// on is the API's name for the thing, and label the user's.
+	on, label   string
+	read, write []string
+}
+
+// Doctor says where the credentials came from, who they are, and what they lack for the spec. It writes nothing.
+func (p *Provider) Doctor(ctx context.Context, s spec.Spec) []plan.Check {
+	session, err := p.login(ctx)
+	if err != nil {
+		return []plan.Check{failedCheck("credentials", err)}
+	}
+	apiErr := p.probe(ctx)
+	if hasCode(apiErr, spec.CodeLogin) {
+		return []plan.Check{failedCheck("credentials", apiErr)}
+	}
+	checks := []plan.Check{check("credentials", plan.Pass, session.origin, "")}
+	if apiErr != nil {
+		return append(checks, failedCheck("api", apiErr))
+	}
+	account := session.whoami(ctx)
+	checks = append(checks,
+		check("identity", plan.Pass, cmp.Or(account, "the token does not tell its e-mail address"), ""),
+		check("api", plan.Pass, "Resource Manager answers, on the quota of "+cmp.Or(session.quotaProject, "the credentials' own project"), ""))
+	tagNeeds, tagChecks := p.tagNeeds(ctx, s)
+	results, _ := fanOut(p, append(nodeNeeds(s), tagNeeds...), func(n need) ([]plan.Check, error) { return p.examine(ctx, n, member(account)), nil })
+	return slices.Concat(checks, tagChecks, slices.Concat(results...))
+}
+
+func check(name string, result plan.Verdict, detail, fix string) plan.Check {
+	return plan.Check{Service: plan.GCP, Name: name, Result: result, Detail: detail, Fix: fix}
+}
+
+func failedCheck(name string, err error) plan.Check {
+	problem := spec.AsProblem(err, spec.CodeReadFailed)
+	return check(name, plan.Fail, problem.Error(), problem.Hint)
+}
+
+// member is an account as IAM writes it.
+func member(account string) string {
+	if strings.HasSuffix(account, ".gserviceaccount.com") {
+		return "serviceAccount:" + account
+	}
+	return "user:" + cmp.Or(account, "YOU")
+}
+
+// probe makes a call that takes no permission, to find what would stop every call.
+func (p *Provider) probe(ctx context.Context) error {
+	client, err := resourcemanager.NewProjectsRESTClient(ctx, connect(p.call(ctx), "")...)
+	if err == nil {
+		_, err = client.SearchProjects(ctx, &resourcemanagerpb.SearchProjectsRequest{PageSize: 1}).Next()
+	}
+	if err == nil || errors.Is(err, iterator.Done) || isHidden(err) {
+		return nil
+	}
+	return explain(err, "from Resource Manager", "")
+}
+
+// nodeNeeds gathers what the targets take on the projects, folders and organizations that they name.
+func nodeNeeds(s spec.Spec) []need {
+	byNode := map[string]need{}
+	for _, t := range s.Targets {
+		read, write := permissionsOf(t)
+		for _, node := range nodesOf(t) {
+			n := byNode[node]
+			byNode[node] = need{on: node, label: node, read: union(n.read, read), write: union(n.write, write)}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byNode), func(a, b need) int { return cmp.Compare(a.on, b.on) })
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+func nodesOf(t spec.Target) []string {
+	switch r := t.Resource; {
+	case t.Select != nil && t.Select.Under != "":
+		return []string{t.Select.Under}
+	case t.Select != nil:
+		nodes := make([]string, len(t.Select.Projects))
+		for i, name := range t.Select.Projects {
+			nodes[i] = "projects/" + name
+		}
+		return nodes
+	case r.Kind == spec.KindOrganization || r.Kind == spec.KindFolder || r.Kind == spec.KindProject:
+		return []string{r.Kind.Word() + "s/" + r.Name}
+	case spec.IsProject(r.Project) && r.Project != spec.AnyProject:
+		return []string{"projects/" + r.Project}
+	}
+	return nil
+}
+
+func permissionsOf(t spec.Target) (read, write []string) {
+	if t.Select != nil && t.Select.Under != "" {
+		read = append(read, "resourcemanager.folders.list", "resourcemanager.projects.list")
+	} else if kind := kindOf(t); kind != spec.KindOrganization && kind != spec.KindFolder {
+		read = append(read, "resourcemanager.projects.get")
+	}
+	for _, kind := range kindsOf(t) {
+		info, err := spec.FindKind("", kind)
+		if err != nil {
+			continue
+		}
+		read = append(read, info.IAM+".listEffectiveTags")
+		unplaced := t.Select == nil && t.Resource.Location == "" && kind == t.Resource.Kind && info.Located()
+		switch {
+		case info.Lookup.List != "" && (t.Select != nil || unplaced && info.InProject()):
+			read = append(read, info.IAM+".list")
+		case info.Lookup.ID != "" || unplaced:
+			read = append(read, info.IAM+".get")
+		}
+		if !t.OnlyRequires() {
+			write = append(write, info.IAM+".createTagBinding", info.IAM+".deleteTagBinding")
+		}
+	}
+	return read, write
+}
+
+// tagNeeds resolves the spec's tags and keys. It gives what binding each tag takes, and a check for each that cannot be read.
+func (p *Provider) tagNeeds(ctx context.Context, s spec.Spec) ([]need, []plan.Check) {
+	p.resolveAhead(ctx, s.Targets)
+	var problems report
+	byID := map[string]need{}
+	for _, t := range s.Targets {
+		claim := p.claimOf(ctx, t, &problems)
+		for _, want := range slices.Concat(claim.Tags, claim.DocumentTags) {
+			if want.Item.ID != "" {
+				byID[want.Item.ID] = need{on: want.Item.ID, label: "tag " + want.Item.Name,
+					write: []string{"resourcemanager.tagValueBindings.create", "resourcemanager.tagValueBindings.delete"}}
+			}
+		}
+	}
+	var checks []plan.Check
+	for _, problem := range problems.problems.Sorted() {
+		checks = append(checks, failedCheck("tags", problem))
+	}
+	if len(checks) == 0 && len(s.Targets) > 0 {
+		checks = append(checks, check("tags", plan.Pass, "every tag and key in the files resolves", ""))
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b need) int { return cmp.Compare(a.label, b.label) }), slices.Compact(checks)
+}
+
+func (p *Provider) examine(ctx context.Context, n need, member string) []plan.Check {
+	held, err := p.testPermissions(ctx, n.on, slices.Concat(n.read, n.write))
+	if isHidden(err) {
+		return []plan.Check{check("read", plan.Fail, n.label+" is missing or not allowed", "check the name")}
+	} else if err != nil {
+		return []plan.Check{check("read", plan.Warn, fmt.Sprintf("cannot test the permissions on %s: %v", n.label, bare(err)), "run diff, which names any that it lacks")}
+	}
+	var checks []plan.Check
+	judge := func(name string, wanted []string, verdict plan.Verdict, role string) {
+		missing := slices.DeleteFunc(slices.Clone(wanted), func(permission string) bool { return slices.Contains(held, permission) })
+		switch {
+		case len(missing) > 0:
+			checks = append(checks, check(name, verdict, n.label+" lacks "+strings.Join(missing, ", "), grantAdvice(n.on, member, role, missing)))
+		case len(wanted) > 0:
+			checks = append(checks, check(name, plan.Pass, n.label, ""))
+		}
+	}
+	judge("read", n.read, plan.Fail, "roles/resourcemanager.tagViewer")
+	judge("write", n.write, plan.Warn, "roles/resourcemanager.tagUser")
+	return checks
+}
+
+func grantAdvice(on, member, role string, missing []string) string {
+	collection, id, _ := strings.Cut(on, "/")
+	group := map[string]string{"projects": "projects", "organizations": "organizations", "folders": "resource-manager folders"}[collection]
+	if group == "" {
+		group, id = "resource-manager tags values", on
+	}
+	// The tag roles hold no permission to look a resource up.
+	if slices.ContainsFunc(missing, func(permission string) bool {
+		return strings.HasSuffix(permission, ".get") || strings.HasSuffix(permission, ".list")
+	}) {
+		role = "ROLE_WITH_THESE_PERMISSIONS"
+	}
+	return fmt.Sprintf("gcloud %s add-iam-policy-binding %s --member=%s --role=%s", group, spec.ShellQuote(id), spec.ShellQuote(member), role)
+}
+
+func (p *Provider) testPermissions(ctx context.Context, on string, permissions []string) ([]string, error) {
+	request := &iampb.TestIamPermissionsRequest{Resource: on, Permissions: permissions}
+	options := connect(p.call(ctx), "")
+	switch collection, _, _ := strings.Cut(on, "/"); collection {
+	case "organizations":
+		return testWith(ctx, request, resourcemanager.NewOrganizationsRESTClient, options)
+	case "folders":
+		return testWith(ctx, request, resourcemanager.NewFoldersRESTClient, options)
+	case "projects":
+		return testWith(ctx, request, resourcemanager.NewProjectsRESTClient, options)
+	default:
+		return testWith(ctx, request, resourcemanager.NewTagValuesRESTClient, options)
+	}
+}
+
+type permissionTester interface {
+	TestIamPermissions(context.Context, *iampb.TestIamPermissionsRequest, ...gax.CallOption) (*iampb.TestIamPermissionsResponse, error)
+}
+
+func testWith[C permissionTester](ctx context.Context, request *iampb.TestIamPermissionsRequest,
+	newClient func(context.Context, ...option.ClientOption) (C, error), options []option.ClientOption,
+) ([]string, error) {
+	client, err := newClient(ctx, options...)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := client.TestIamPermissions(ctx, request)
+	return reply.GetPermissions(), err
+}

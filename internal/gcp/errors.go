@@ -1,0 +1,181 @@
+package gcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/transport"
+)
+
+const busyText = "another tag binding operation in progress"
+
+func isBusy(status int, body []byte) bool {
+	// Compute and BigQuery answer 403 where other services answer 429.
+	return bytes.Contains(body, []byte(busyText)) || status == http.StatusForbidden && bytes.Contains(body, []byte(`"rateLimitExceeded"`))
+}
+
+// apiError is a refusal in Google's envelope, or a bare status from its front end.
+type apiError struct {
+	status        int
+	host, message string
+	// reason, service and consumer come from an ErrorInfo detail.
+	reason, service, consumer string
+}
+
+func readAPIError(req *http.Request, resp *http.Response) *apiError {
+	defer func() { _ = resp.Body.Close() }()
+	var envelope struct {
+		Error struct {
+			Message string
+			Details []struct {
+				Reason   string
+				Metadata struct{ Service, Consumer string }
+			}
+		}
+	}
+	_ = json.NewDecoder(resp.Body).Decode(&envelope) // A reply in HTML leaves the message empty.
+	e := &apiError{status: resp.StatusCode, host: req.URL.Host, message: withoutNoise(envelope.Error.Message)}
+	for _, detail := range envelope.Error.Details {
+		if detail.Reason != "" {
+			e.reason, e.service, e.consumer = detail.Reason, detail.Metadata.Service, strings.TrimPrefix(detail.Metadata.Consumer, "projects/")
+		}
+	}
+	return e
+}
+
+// withoutNoise drops the exception's name that Resource Manager puts before some messages.
+func withoutNoise(message string) string {
+	if _, rest, noisy := strings.Cut(message, "generic::"); noisy {
+		_, message, _ = strings.Cut(rest, ": ")
+	}
+	return message
+}
+
+func (e *apiError) Error() string {
+	return fmt.Sprintf("%s (HTTP %d from %s)", cmp.Or(strings.TrimSuffix(e.message, "."), http.StatusText(e.status)), e.status, e.host)
+}
+
+func hasStatus(err error, statuses ...int) bool {
+	e, ok := errors.AsType[*apiError](err)
+	return ok && slices.Contains(statuses, e.status)
+}
+
+func says(err error, text string) bool {
+	e, ok := errors.AsType[*apiError](err)
+	return ok && strings.Contains(e.message, text)
+}
+
+// isMissing reports whether a service itself says that it has no such thing. A bare 404 only says that the address is wrong.
+func isMissing(err error) bool {
+	e, ok := errors.AsType[*apiError](err)
+	return ok && e.status == http.StatusNotFound && e.message != ""
+}
+
+// isHidden reports whether something is missing or not allowed, which Resource Manager does not tell apart.
+func isHidden(err error) bool {
+	_, shared := sharedCause(err)
+	return !shared && (hasStatus(err, http.StatusForbidden) || isMissing(err))
+}
+
+// isBadLocation reports whether a request that was built from a location failed because there is no such place.
+func isBadLocation(err error, location string) bool {
+	if location == "" || location == spec.Global {
+		return false
+	}
+	if e, ok := errors.AsType[*transport.Error](err); ok {
+		return e.NoSuchHost && strings.Contains(e.Host, location)
+	}
+	e, ok := errors.AsType[*apiError](err)
+	return ok && (e.status == http.StatusNotFound && e.message == "" && strings.Contains(e.host, location) ||
+		e.status == http.StatusBadRequest && strings.Contains(e.message, "'"+location+"'"))
+}
+
+// sharedCause is the problem behind an error that is not about the thing that was asked for. Its words
+// are the same wherever it strikes, so that a run reports it once.
+func sharedCause(err error) (spec.Problem, bool) {
+	if problem, ok := errors.AsType[spec.Problem](err); ok {
+		shared := []spec.Code{spec.CodeUsage, spec.CodeLogin, spec.CodeUnreachable, spec.CodeAPIDisabled, spec.CodeQuota, spec.CodeQuotaProject}
+		return problem, slices.Contains(shared, problem.Code)
+	}
+	if e, ok := errors.AsType[*transport.Error](err); ok {
+		return spec.Errorf(spec.CodeUnreachable, "GCP: %v", e).Hintf("check the network, any proxy, and --gcp-endpoint"), true
+	}
+	e, ok := errors.AsType[*apiError](err)
+	if !ok {
+		return spec.Problem{}, false
+	}
+	service, consumer := cmp.Or(e.service, e.host), spec.ShellQuote(cmp.Or(e.consumer, "PROJECT"))
+	switch {
+	case strings.Contains(e.message, "requires a quota project"):
+		return spec.Errorf(spec.CodeQuotaProject, "these GCP credentials need a quota project").
+			Hintf("pass --billing-project PROJECT, or run `gcloud auth application-default set-quota-project PROJECT`"), true
+	case e.reason == "USER_PROJECT_DENIED":
+		return spec.Errorf(spec.CodeQuotaProject, "the quota project %s is missing, or this login lacks serviceusage.services.use on it", consumer).
+			Hintf("check --billing-project, or run `gcloud projects add-iam-policy-binding %s --role=roles/serviceusage.serviceUsageConsumer --member=user:YOU`", consumer), true
+	case e.reason == "SERVICE_DISABLED" || strings.Contains(e.message, "before or it is disabled"):
+		return spec.Errorf(spec.CodeAPIDisabled, "the API %s is disabled in project %s", service, consumer).
+			Hintf("run `gcloud services enable %s --project=%s`, or name another project with --billing-project", spec.ShellQuote(service), consumer), true
+	case e.status == http.StatusTooManyRequests:
+		return spec.Errorf(spec.CodeQuota, "the quota of %s is still used up after a long wait", service).
+			Hintf("try later, split the run with --only, or use another project's quota with --billing-project"), true
+	}
+	return spec.Problem{}, false
+}
+
+// explain turns a failed read into a problem. what names the thing, and permission is what reading it takes.
+func explain(err error, what, permission string) error {
+	if errors.Is(err, context.Canceled) {
+		return context.Canceled
+	}
+	if problem, shared := sharedCause(err); shared || problem.Code != "" {
+		return problem
+	}
+	if isHidden(err) {
+		return spec.Errorf(spec.CodeForbidden, "cannot read %s: it is missing or not allowed", what).
+			Hintf("check the name, and that this login has %s.", permission)
+	}
+	return spec.Errorf(spec.CodeReadFailed, "cannot read %s: %v", what, bare(err))
+}
+
+// bare drops the method and address that net/http puts before an error.
+func bare(err error) error {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+func hasCode(err error, codes ...spec.Code) bool {
+	problem, ok := errors.AsType[spec.Problem](err)
+	return ok && slices.Contains(codes, problem.Code)
+}
+
+// report gathers the problems of a run. It leaves out interruptions, and gives a shared cause no place.
+type report struct{ problems spec.Problems }
+
+func (r *report) add(err error, source spec.Source, target, item spec.Ref) {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return
+	}
+	problem, shared := sharedCause(err)
+	if !shared {
+		problem = spec.AsProblem(err, spec.CodeReadFailed).At(source).On(target).About(item)
+	}
+	r.problems = append(r.problems, problem)
+}
+
+// reported is the problems of a read that has no place in a file.
+func reported(err error) spec.Problems {
+	var r report
+	r.add(err, spec.Source{}, spec.Ref{}, spec.Ref{})
+	return r.problems
+}

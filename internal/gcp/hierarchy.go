@@ -1,0 +1,143 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	resourcemanager "cloud.google.com/go/resourcemanager/apiv3"
+	"cloud.google.com/go/resourcemanager/apiv3/resourcemanagerpb"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// nodePrefix makes a full name of organizations/N, folders/N or projects/N.
+const nodePrefix = "//" + string(spec.ResourceManagerAPI) + "/"
+
+type project struct {
+	id, number string
+	labels     map[string]string
+}
+
+func (pr project) resource() resource {
+	name := nodePrefix + "projects/" + pr.number
+	return resource{
+		Ref: spec.Ref{Kind: spec.KindProject, Name: pr.id, ID: name}, project: pr.number, spellings: []string{name},
+		details: details{described: pr.id != pr.number, labels: pr.labels},
+	}
+}
+
+func (p *Provider) noteProject(reply *resourcemanagerpb.Project) (project, error) {
+	pr := project{id: reply.GetProjectId(), number: strings.TrimPrefix(reply.GetName(), "projects/"), labels: reply.GetLabels()}
+	if !spec.IsNumber(pr.number) || !spec.IsProject(pr.id) {
+		return project{}, errors.New("the reply names no project")
+	}
+	p.projectIDs.set(pr.number, pr.id)
+	p.parents.set(reply.GetName(), reply.GetParent())
+	return pr, nil
+}
+
+// project finds a project by its ID or number.
+func (p *Provider) project(ctx context.Context, name string) (project, error) {
+	return p.projects.Get(cmp.Or(p.projectIDs.get(name), name), func() (project, error) {
+		pr, err := p.getProject(ctx, name)
+		if err != nil {
+			return project{}, explain(err, "project "+name, "resourcemanager.projects.get")
+		}
+		return pr, nil
+	})
+}
+
+func (p *Provider) getProject(ctx context.Context, name string) (project, error) {
+	client, err := resourcemanager.NewProjectsRESTClient(ctx, connect(p.call(ctx), "")...)
+	if err != nil {
+		return project{}, err
+	}
+	reply, err := client.GetProject(ctx, &resourcemanagerpb.GetProjectRequest{Name: "projects/" + name})
+	if err != nil {
+		return project{}, err
+	}
+	return p.noteProject(reply)
+}
+
+// home finds the project that a resource lies in. A number is enough for a login that may not read projects.
+func (p *Provider) home(ctx context.Context, name string) (project, error) {
+	pr, err := p.project(ctx, name)
+	if hasCode(err, spec.CodeForbidden) && spec.IsNumber(name) {
+		return project{id: name, number: name}, nil
+	}
+	return pr, err
+}
+
+// projectsUnder lists the projects below a folder or an organization, at any depth. With an error, it gives those that were seen.
+func (p *Provider) projectsUnder(ctx context.Context, top string) ([]project, error) {
+	return p.subtrees.Get(top, func() ([]project, error) {
+		var all []project
+		var failure error
+		seen := map[string]bool{top: true}
+		for level := []string{top}; len(level) > 0; {
+			projects, projectErrs := fanOut(p, level, func(node string) ([]project, error) { return p.childProjects(ctx, node) })
+			folders, folderErrs := fanOut(p, level, func(node string) ([]string, error) { return p.childFolders(ctx, node) })
+			all = append(all, slices.Concat(projects...)...)
+			failure = cmp.Or(failure, cmp.Or(projectErrs...), cmp.Or(folderErrs...))
+			level = slices.DeleteFunc(slices.Concat(folders...), func(node string) bool { return seen[node] })
+			for _, node := range level {
+				seen[node] = true
+			}
+		}
+		return all, failure
+	})
+}
+
+func (p *Provider) childProjects(ctx context.Context, node string) ([]project, error) {
+	client, err := resourcemanager.NewProjectsRESTClient(ctx, connect(p.call(ctx), "")...)
+	if err != nil {
+		return nil, err
+	}
+	replies, err := collect(client.ListProjects(ctx, &resourcemanagerpb.ListProjectsRequest{Parent: node, PageSize: tagPageSize}).All())
+	projects := make([]project, len(replies))
+	for i := 0; i < len(replies) && err == nil; i++ {
+		projects[i], err = p.noteProject(replies[i])
+	}
+	if err != nil {
+		return nil, explain(err, "the list of projects in "+node, "resourcemanager.projects.list")
+	}
+	return projects, nil
+}
+
+func (p *Provider) childFolders(ctx context.Context, node string) ([]string, error) {
+	client, err := resourcemanager.NewFoldersRESTClient(ctx, connect(p.call(ctx), "")...)
+	if err != nil {
+		return nil, err
+	}
+	replies, err := collect(client.ListFolders(ctx, &resourcemanagerpb.ListFoldersRequest{Parent: node, PageSize: tagPageSize}).All())
+	if err != nil {
+		return nil, explain(err, "the list of folders in "+node, "resourcemanager.folders.list")
+	}
+	var folders []string
+	for _, reply := range replies {
+		p.parents.set(reply.GetName(), node)
+		folders = append(folders, reply.GetName())
+	}
+	return folders, nil
+}
+
+// ancestors are the full names of what a resource inherits from, nearest first, as far as this run has seen them.
+func (p *Provider) ancestors(r resource) []string {
+	var names []string
+	if dataset, _, isTable := strings.Cut(r.ID, "/tables/"); isTable {
+		names = append(names, dataset)
+	}
+	node := "projects/" + r.project
+	if self, isNode := strings.CutPrefix(r.ID, nodePrefix); isNode {
+		node = p.parents.get(self)
+	} else if r.project == "" {
+		return names
+	}
+	for ; node != "" && !slices.Contains(names, nodePrefix+node); node = p.parents.get(node) {
+		names = append(names, nodePrefix+node)
+	}
+	return names
+}

@@ -1,0 +1,283 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// resource is a reference that has been resolved. Its ID is the canonical full name: by project number and numeric ID.
+type resource struct {
+	spec.Ref
+	// project is a number, and empty where there is none or it is not known.
+	project string
+	// spellings are the full names to offer the tag service, the likeliest first.
+	spellings []string
+	details
+}
+
+func newResource(info spec.KindInfo, home project, r record) resource {
+	at := place{project: home.number, location: r.location, name: cmp.Or(r.id, r.name)}
+	id := at.fullName(info)
+	if info.ByProjectID {
+		at.project = home.id
+	}
+	return resource{
+		Ref:     spec.Ref{Kind: info.Kind, Name: r.name, ID: id, Project: home.id, Location: r.location},
+		project: home.number, spellings: []string{at.fullName(info)}, details: r.details,
+	}
+}
+
+// describe names a resource in a message.
+func describe(ref spec.Ref) string {
+	text := ref.String()
+	if ref.Project != "" && ref.Project != spec.AnyProject && ref.Kind != spec.KindOther {
+		text += " of project " + ref.Project
+	}
+	if ref.Location != "" {
+		text += " in " + ref.Location
+	}
+	return text
+}
+
+// locate looks up what a reference leaves out.
+func (p *Provider) locate(ctx context.Context, wanted spec.Resource) (resource, error) {
+	switch wanted.Kind {
+	case spec.KindOther:
+		return p.locateOther(ctx, wanted)
+	case spec.KindProject:
+		pr, err := p.home(ctx, wanted.Name)
+		return pr.resource(), err
+	}
+	info, err := spec.FindKind("", wanted.Kind)
+	if err != nil {
+		return resource{}, err
+	}
+	if info.API == spec.ResourceManagerAPI {
+		name := place{name: wanted.Name}.fullName(info)
+		return resource{Ref: spec.Ref{Kind: info.Kind, Name: wanted.Name, ID: name}, spellings: []string{name}}, nil
+	}
+	return p.locateIn(ctx, info, wanted)
+}
+
+func (p *Provider) locateIn(ctx context.Context, info spec.KindInfo, wanted spec.Resource) (resource, error) {
+	home, err := project{id: wanted.Project}, error(nil)
+	if info.InProject() && wanted.Project != spec.AnyProject {
+		if home, err = p.home(ctx, wanted.Project); err != nil {
+			return resource{}, err
+		}
+	}
+	r, err := p.find(ctx, info, home.id, wanted)
+	if err == nil && home.number == "" && r.project != "" {
+		home, err = p.home(ctx, r.project)
+	}
+	return newResource(info, home, r), err
+}
+
+// find asks the resource's own service, unless the reference already says all that a full name needs.
+func (p *Provider) find(ctx context.Context, info spec.KindInfo, projectID string, wanted spec.Resource) (record, error) {
+	at := place{project: projectID, name: wanted.Name}
+	if info.Located() {
+		at.location = unlessGlobal(wanted.Location)
+	}
+	_, fits := info.PathIn(at.location)
+	placed := !info.Located() || wanted.Location != "" && fits
+	inName := info.Located() && slices.ContainsFunc(info.Paths, holdsLocation)
+	given := record{name: wanted.Name, location: at.location}
+	switch {
+	case inName && !placed:
+		return p.search(ctx, info, at, wanted)
+	case info.Lookup.ID == "" && (inName || !info.Located()):
+		return given, nil
+	}
+	r, err := p.get(ctx, info, at)
+	switch {
+	case hasStatus(err, http.StatusForbidden) && placed && wanted.Project != spec.AnyProject && (info.Lookup.ID == "" || spec.IsNumber(wanted.Name)):
+		// The right to tag does not bring the right to read, and here the look-up would only have confirmed the reference.
+		return given, nil
+	case err != nil:
+		return record{}, p.notFound(ctx, err, info, at, wanted)
+	}
+	r.name, r.location = cmp.Or(r.name, wanted.Name), cmp.Or(r.location, at.location)
+	if wanted.Location != "" && info.Located() && r.location != at.location {
+		return record{}, elsewhere(wanted, []record{r})
+	}
+	return r, nil
+}
+
+func holdsLocation(form string) bool {
+	return strings.Contains(form, "{zone}") || strings.Contains(form, "{region}") || strings.Contains(form, "{location}")
+}
+
+// notFound explains a failed look-up, with the place or the name that was perhaps meant.
+func (p *Provider) notFound(ctx context.Context, err error, info spec.KindInfo, at place, wanted spec.Resource) error {
+	badLocation := isBadLocation(err, at.location)
+	if !badLocation && !isMissing(err) {
+		return explain(err, describe(wanted.Ref()), info.IAM+".get")
+	}
+	var others listing
+	if info.InProject() && info.Lookup.List != "" {
+		others, _ = p.list(ctx, info, at.project, "") // Only for the hint.
+	}
+	switch {
+	case len(others.byName[at.name]) > 0:
+		return elsewhere(wanted, others.byName[at.name])
+	case badLocation:
+		return unknownLocation(wanted.Ref())
+	}
+	return unknownResource(wanted, others)
+}
+
+func unknownResource(wanted spec.Resource, others listing) error {
+	names := make([]string, len(others.records))
+	for i, r := range others.records {
+		names[i] = r.name
+	}
+	return spec.Errorf(spec.CodeUnknownResource, "there is no %s", describe(wanted.Ref())).
+		Hintf("%s", cmp.Or(spec.DidYouMean(wanted.Name, names), "check the name, or take it out of the file if the resource is gone."))
+}
+
+func unknownLocation(ref spec.Ref) error {
+	return spec.Errorf(spec.CodeUnknownLocation, "%s: GCP has no location %q for it", ref, ref.Location).
+		Hintf("check the spelling of the location.")
+}
+
+func elsewhere(wanted spec.Resource, found []record) error {
+	return spec.Errorf(spec.CodeUnknownLocation, "%s is not in location %q, but in %s", wanted.Ref(), wanted.Location, locationsOf(found)).
+		Hintf("correct the location, or leave it out to have it looked up.")
+}
+
+func locationsOf(records []record) string {
+	locations := make([]string, len(records))
+	for i, r := range records {
+		locations[i] = cmp.Or(r.location, spec.Global)
+	}
+	slices.Sort(locations)
+	return strings.Join(locations, ", ")
+}
+
+// search finds the one location that has a resource of this name. A region narrows the search to its zones.
+func (p *Provider) search(ctx context.Context, info spec.KindInfo, at place, wanted spec.Resource) (record, error) {
+	const advice = "give its location, with `location:` or --location."
+	l, err := p.candidates(ctx, info, at)
+	if problem, ok := errors.AsType[spec.Problem](err); ok && problem.Code == spec.CodeForbidden {
+		return record{}, problem.Hintf("Or %s", advice)
+	} else if err != nil {
+		return record{}, err
+	}
+	named := l.byName[at.name]
+	found := slices.DeleteFunc(slices.Clone(named), func(r record) bool { return !within(r.location, at.location) })
+	switch down := l.unreachableIn(at.location); {
+	case len(found) > 1:
+		return record{}, spec.Errorf(spec.CodeAmbiguous, "%s is in more than one location: %s", describe(wanted.Ref()), locationsOf(found)).Hintf(advice)
+	case down != "":
+		return record{}, spec.Errorf(spec.CodeIncompleteList, "cannot tell where %s is: no answer from %s", describe(wanted.Ref()), down).Hintf(advice)
+	case len(found) == 1:
+		return found[0], nil
+	case len(named) > 0:
+		return record{}, elsewhere(wanted, named)
+	}
+	return record{}, unknownResource(wanted, l)
+}
+
+// unreachableIn names the locations of an area that the list lacks, if any.
+func (l listing) unreachableIn(area string) string {
+	const shown = 5
+	var down []string
+	for _, location := range l.unreachable {
+		if location == "" || within(location, area) || within(area, location) {
+			down = append(down, cmp.Or(location, "some locations"))
+		}
+	}
+	return spec.Abridge(down, shown)
+}
+
+// candidates lists a kind in all locations or, where its service has no such list, asks each location for the name.
+func (p *Provider) candidates(ctx context.Context, info spec.KindInfo, at place) (listing, error) {
+	if info.Lookup.List != "" {
+		return p.list(ctx, info, at.project, "")
+	}
+	l := listing{byName: map[string][]record{}}
+	// A kind that has a global form is global, unless its service denies that.
+	if form, _ := info.PathIn(""); !holdsLocation(form) {
+		if _, err := p.get(ctx, info, at); !isMissing(err) {
+			l.byName[at.name] = []record{{name: at.name}}
+			return l, nil
+		}
+	}
+	locations, err := p.locations(ctx, info, at.project)
+	if err != nil {
+		return l, err
+	}
+	_, errs := fanOut(p, locations, func(location string) (record, error) { return p.get(ctx, info, place{at.project, location, at.name}) })
+	var failure error
+	for i, err := range errs {
+		switch {
+		case err == nil:
+			l.byName[at.name] = append(l.byName[at.name], record{name: at.name, location: locations[i]})
+		case !isMissing(err) && !isBadLocation(err, locations[i]):
+			l.unreachable, failure = append(l.unreachable, cmp.Or(locations[i], spec.Global)), err
+		}
+	}
+	if failure != nil && len(l.unreachable) == len(locations) {
+		return l, explain(failure, info.Kind.Word()+"/"+at.name+" of project "+at.project, info.IAM+".get")
+	}
+	return l, ctx.Err()
+}
+
+// locateOther resolves a full name outside the table of kinds.
+func (p *Provider) locateOther(ctx context.Context, wanted spec.Resource) (resource, error) {
+	r := resource{Ref: spec.Ref{Kind: spec.KindOther, Name: wanted.Name, ID: wanted.Name, Location: unlessGlobal(wanted.Location)}}
+	r.spellings = []string{wanted.Name}
+	if !spec.IsProject(wanted.Project) || wanted.Project == spec.AnyProject {
+		return r, nil
+	}
+	if strings.HasPrefix(wanted.Name, "//"+string(spec.ComputeAPI)+"/") {
+		return p.locateOtherCompute(ctx, wanted)
+	}
+	home, err := p.home(ctx, wanted.Project)
+	in := func(project string) string {
+		return strings.Replace(wanted.Name, "/projects/"+wanted.Project+"/", "/projects/"+project+"/", 1)
+	}
+	r.Name, r.ID, r.Project, r.project = in(home.id), in(home.number), home.id, home.number
+	// Services differ in whether they take a project's ID or its number.
+	if other := cmp.Or(differing(r.ID, wanted.Name), differing(r.Name, wanted.Name)); other != "" {
+		r.spellings = append(r.spellings, other)
+	}
+	return r, err
+}
+
+func differing(name, from string) string {
+	if name == from {
+		return ""
+	}
+	return name
+}
+
+// locateOtherCompute treats any Compute collection as the table treats its own, since Compute binds by numeric ID alone.
+func (p *Provider) locateOtherCompute(ctx context.Context, wanted spec.Resource) (resource, error) {
+	const advice = "Compute needs the numeric ID: end the full name in it, as `gcloud compute ... describe --format='value(id)'` prints it."
+	_, rest, _ := strings.Cut(wanted.Name, "/projects/"+wanted.Project+"/")
+	parts := strings.Split(rest, "/")
+	scope, known := map[string]string{spec.Global: spec.Global, "zones": "zones/{zone}", "regions": "regions/{region}"}[parts[0]]
+	if !known || len(parts) != strings.Count(scope, "/")+3 || strings.ContainsAny(parts[len(parts)-2], "{}?#%") {
+		return resource{}, spec.Errorf(spec.CodeInvalid, "%s is not the name of a global, regional or zonal Compute resource", wanted.Name)
+	}
+	collection, name := parts[len(parts)-2], parts[len(parts)-1]
+	info := spec.ComputeKind(spec.Kind(collection), collection, scope)
+	info.Lookup.List = "" // Not every collection has one.
+	if _, fits := info.PathIn(wanted.Location); !fits {
+		return resource{}, unknownLocation(wanted.Ref())
+	}
+	r, err := p.locateIn(ctx, info, spec.Resource{Kind: info.Kind, Name: name, Project: wanted.Project, Location: wanted.Location})
+	if problem, ok := errors.AsType[spec.Problem](err); ok && !spec.IsNumber(name) && hasCode(err, spec.CodeForbidden, spec.CodeReadFailed) {
+		return resource{}, problem.Hintf(advice)
+	}
+	r.Kind, r.Name = spec.KindOther, place{r.Project, r.Location, r.Name}.fullName(info)
+	return r, err
+}

@@ -1,0 +1,249 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// object is a reply whose fields the table of kinds names. Numbers stay text, so that IDs above 2^53 are kept.
+type object map[string]json.RawMessage
+
+// decode reads a field into its type. A field that is left out is empty.
+func decode[T any](o object, field string, into *T) error {
+	if raw, ok := o[field]; ok {
+		if err := json.Unmarshal(raw, into); err != nil {
+			return fmt.Errorf("the reply's field %q is not what that API sends", field)
+		}
+	}
+	return nil
+}
+
+func (o object) text(field string) string {
+	var text string
+	if json.Unmarshal(o[field], &text) != nil && spec.IsNumber(string(o[field])) {
+		return string(o[field])
+	}
+	return text
+}
+
+// record is what a resource's own service says of it.
+type record struct {
+	id, name, project, location string
+	details
+}
+
+// details are what only a look-up can tell.
+type details struct {
+	// described is false for a resource that was taken at the user's word.
+	described bool
+	labels    map[string]string
+	// disks are the self links of an instance's disks.
+	disks []string
+}
+
+func readRecord(lookup spec.Lookup, o object) (record, error) {
+	r := record{id: o.text(lookup.ID), name: o.text(lookup.Name), project: o.text(lookup.Project), details: details{described: true}}
+	for _, field := range lookup.Location {
+		r.location = cmp.Or(r.location, o.text(field))
+	}
+	location, err := spec.ParseLocation(r.location[strings.LastIndex(r.location, "/")+1:])
+	r.location = location
+	if lookup.ID != "" && !spec.IsNumber(r.id) || lookup.Name != "" && r.name == "" {
+		err = fmt.Errorf("the reply lacks the field %q or %q", lookup.Name, lookup.ID)
+	}
+	var disks []struct{ Source string }
+	if err := cmp.Or(err, decode(o, "labels", &r.labels), decode(o, "disks", &disks)); err != nil {
+		return record{}, err
+	}
+	for _, disk := range disks {
+		if disk.Source != "" { // A local SSD is no resource.
+			r.disks = append(r.disks, disk.Source)
+		}
+	}
+	return r, nil
+}
+
+// place fills the blanks of a path or an address from the table of kinds.
+type place struct{ project, location, name string }
+
+func (at place) fill(form string, escape func(string) string) string {
+	dataset, name := "", at.name
+	if strings.Contains(form, "{dataset}") {
+		dataset, name, _ = strings.Cut(at.name, ".")
+	}
+	location := cmp.Or(at.location, spec.Global)
+	return strings.NewReplacer("{project}", escape(at.project), "{dataset}", escape(dataset), "{name}", escape(name),
+		"{zone}", location, "{region}", location, "{location}", location).Replace(form)
+}
+
+func (at place) fullName(info spec.KindInfo) string {
+	form, _ := info.PathIn(at.location)
+	return "//" + string(info.API) + "/" + at.fill(form, func(text string) string { return text })
+}
+
+// get asks a resource's own service for it.
+func (p *Provider) get(ctx context.Context, info spec.KindInfo, at place) (record, error) {
+	template := info.Lookup.Get
+	if at.location != "" {
+		template = cmp.Or(info.Lookup.GetRegional, template)
+	}
+	form, _ := info.PathIn(at.location)
+	address := at.fill(strings.Replace(template, "{path}", form, 1), url.PathEscape)
+	return p.records.Get(address, func() (record, error) {
+		var reply object
+		if err := getJSON(ctx, p.call(ctx), address, &reply); err != nil {
+			return record{}, err
+		}
+		return readRecord(info.Lookup, reply)
+	})
+}
+
+// pages reads a hand-written list to its end.
+func (p *Provider) pages(ctx context.Context, address string, read func(object) error) error {
+	call := p.call(ctx)
+	for next := address; ; {
+		var page object
+		if err := getJSON(ctx, call, next, &page); err != nil {
+			return err
+		}
+		var token string
+		if err := cmp.Or(read(page), decode(page, "nextPageToken", &token)); err != nil || token == "" {
+			return err
+		}
+		next = withQuery(address, "pageToken", token)
+	}
+}
+
+func withQuery(address, name, value string) string {
+	separator := "?"
+	if strings.Contains(address, "?") {
+		separator = "&"
+	}
+	return address + separator + name + "=" + url.QueryEscape(value)
+}
+
+// listing is a project's resources of one kind.
+type listing struct {
+	records []record
+	// byName has each record under its name and under its ID.
+	byName map[string][]record
+	// unreachable are the locations that the list lacks. An empty one stands for any.
+	unreachable []string
+}
+
+// list reads a project's resources of one kind in all locations. The filter only saves pages; callers match for themselves.
+func (p *Provider) list(ctx context.Context, info spec.KindInfo, projectID, filter string) (listing, error) {
+	address := place{project: projectID}.fill(info.Lookup.List, url.PathEscape)
+	if filter != "" {
+		address = withQuery(address, "filter", filter)
+	}
+	return p.lists.Get(address, func() (listing, error) {
+		l := listing{byName: map[string][]record{}}
+		if err := p.pages(ctx, address, func(page object) error { return l.read(info.Lookup, page) }); err != nil {
+			return listing{}, explain(err, fmt.Sprintf("the list of %ss in project %s", info.Kind.Word(), projectID), info.IAM+".list")
+		}
+		slices.Sort(l.unreachable)
+		l.unreachable = slices.Compact(l.unreachable)
+		return l, nil
+	})
+}
+
+func (l *listing) read(lookup spec.Lookup, page object) error {
+	var unreachable []string
+	items, down, err := pageItems(lookup, page)
+	if err := cmp.Or(err, decode(page, lookup.Unreachable, &unreachable)); err != nil {
+		return err
+	}
+	for _, scope := range append(unreachable, down...) {
+		if strings.HasPrefix(scope, "projects/_/") { // Storage names the bucket, not its location.
+			l.unreachable = append(l.unreachable, "")
+		} else {
+			l.unreachable = append(l.unreachable, path.Base(scope))
+		}
+	}
+	for _, item := range items {
+		r, err := readRecord(lookup, item)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(l.byName[r.name], func(other record) bool { return other.location == r.location }) {
+			continue
+		}
+		l.records, l.byName[r.name] = append(l.records, r), append(l.byName[r.name], r)
+		if r.id != "" {
+			l.byName[r.id] = append(l.byName[r.id], r)
+		}
+	}
+	return nil
+}
+
+// pageItems gives a page's resources, and the scopes of an aggregated list that only warn of being out of reach.
+func pageItems(lookup spec.Lookup, page object) (items []object, down []string, err error) {
+	if lookup.ScopedItems == "" {
+		err := decode(page, lookup.Items, &items)
+		return items, nil, err
+	}
+	var scopes map[string]object
+	if err := decode(page, lookup.Items, &scopes); err != nil {
+		return nil, nil, err
+	}
+	for _, scope := range slices.Sorted(maps.Keys(scopes)) {
+		var inScope []object
+		var warning struct{ Code string }
+		if err := cmp.Or(decode(scopes[scope], lookup.ScopedItems, &inScope), decode(scopes[scope], "warning", &warning)); err != nil {
+			return nil, nil, err
+		}
+		if items = append(items, inScope...); warning.Code == "UNREACHABLE" {
+			down = append(down, scope)
+		}
+	}
+	return items, down, nil
+}
+
+// locations lists where a service can keep a project's resources.
+func (p *Provider) locations(ctx context.Context, info spec.KindInfo, projectID string) ([]string, error) {
+	address := place{project: projectID}.fill(info.Lookup.Locations, url.PathEscape)
+	return p.locationLists.Get(address, func() ([]string, error) {
+		var all []string
+		err := p.pages(ctx, address, func(page object) error {
+			var locations []struct{ LocationID string }
+			if err := decode(page, "locations", &locations); err != nil {
+				return err
+			}
+			for _, entry := range locations {
+				location, err := spec.ParseLocation(entry.LocationID)
+				if err != nil {
+					return err
+				}
+				all = append(all, unlessGlobal(location))
+			}
+			return nil
+		})
+		if err != nil {
+			service, _, _ := strings.Cut(info.IAM, ".")
+			return nil, explain(err, fmt.Sprintf("the locations of %s in project %s", info.API, projectID), service+".locations.list")
+		}
+		return all, nil
+	})
+}
+
+func unlessGlobal(location string) string {
+	if location == spec.Global {
+		return ""
+	}
+	return location
+}
+
+// within reports whether a location is the area, or a zone of it. Every location is within no area.
+func within(location, area string) bool {
+	return area == "" || location == area || spec.IsZone(location) && location[:strings.LastIndex(location, "-")] == area
+}

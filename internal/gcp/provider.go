@@ -1,0 +1,93 @@
+// Package gcp resolves, reads and binds Resource Manager tags.
+package gcp
+
+import (
+	"cmp"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/transport"
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// DefaultConcurrency is how many requests are under way at once, unless the user says otherwise.
+const DefaultConcurrency = 32
+
+const defaultOperationWait = 5 * time.Minute
+
+// Options are the user's settings.
+type Options struct {
+	// Endpoint, if set, gets every request that is meant for Google.
+	Endpoint string
+	// Impersonate is a service account's e-mail address, after any delegates, separated by commas.
+	Impersonate    string
+	BillingProject string
+	Getenv         func(string) string
+	Transport      transport.Options
+	Pool           work.Pool
+	// OperationWait bounds the wait for one write's operation.
+	OperationWait time.Duration
+}
+
+// Provider is GCP for one run: it logs in once, and looks each name up once.
+type Provider struct {
+	options Options
+	base    http.RoundTripper
+	// inFlight keeps look-ups that fan out within the pool's limit.
+	inFlight *semaphore.Weighted
+
+	sessions      work.Memo[struct{}, *session]
+	projects      work.Memo[string, project]
+	subtrees      work.Memo[string, []project]
+	records       work.Memo[string, record]
+	lists         work.Memo[string, listing]
+	locationLists work.Memo[string, []string]
+	keys          work.Memo[string, tagKey]
+	keyLists      work.Memo[string, []tagKey]
+	values        work.Memo[string, plan.Item]
+	valueSets     work.Memo[string, []TagValue]
+
+	// projectIDs are by number, and parents by folders/N or projects/N.
+	projectIDs, parents notes
+	// spellings are the full names that the tag service took, by canonical name.
+	spellings notes
+}
+
+// New makes a provider without any I/O. It logs in on first use.
+func New(options Options) *Provider {
+	options.Pool.Limit = cmp.Or(options.Pool.Limit, DefaultConcurrency)
+	options.OperationWait = cmp.Or(options.OperationWait, defaultOperationWait)
+	options.Transport.RetryDelay = cmp.Or(options.Transport.RetryDelay, transport.DefaultRetryDelay)
+	options.Transport.Connections = options.Pool.Limit
+	options.Transport.Busy = isBusy
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
+	}
+	return &Provider{options: options, base: transport.New(options.Transport), inFlight: semaphore.NewWeighted(int64(max(options.Pool.Limit, 1)))}
+}
+
+// Pool is how this provider's work is spread.
+func (p *Provider) Pool() work.Pool { return p.options.Pool }
+
+// fanOut calls do for each job side by side, as part of a step that already reports progress.
+func fanOut[J, R any](p *Provider, jobs []J, do func(J) (R, error)) ([]R, []error) {
+	results, errs := make([]R, len(jobs)), make([]error, len(jobs))
+	work.Each(work.Pool{Limit: p.options.Pool.Limit}, "", jobs, func(i int, job J) { results[i], errs[i] = do(job) })
+	return results, errs
+}
+
+// notes are facts picked up on the way, at no cost in requests.
+type notes struct{ texts sync.Map }
+
+func (n *notes) set(key, text string) { n.texts.Store(key, text) }
+
+func (n *notes) get(key string) string {
+	value, _ := n.texts.Load(key)
+	text, _ := value.(string)
+	return text
+}

@@ -1,0 +1,185 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	resourcemanager "cloud.google.com/go/resourcemanager/apiv3"
+	"cloud.google.com/go/resourcemanager/apiv3/resourcemanagerpb"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// tagKey is read by hand, because the generated client drops allowedValuesRegex.
+type tagKey struct {
+	Name           string `json:"name"`
+	ShortName      string `json:"shortName"`
+	NamespacedName string `json:"namespacedName"`
+	Description    string `json:"description"`
+	// AllowedValuesRegex makes the key dynamic: its values are free text, and have no ID.
+	AllowedValuesRegex string `json:"allowedValuesRegex"`
+}
+
+func keyItem(id, name string) plan.Item {
+	return plan.Item{Ref: spec.Ref{Kind: spec.KindTagKey, Name: name, ID: id}, Key: plan.Key(id)}
+}
+
+// tagItem is a tag by its key's ID, its own ID if it has one, and its namespaced name.
+func tagItem(keyID, valueID, name string) plan.Item {
+	_, value := splitTag(name)
+	return plan.Item{Ref: spec.Ref{Kind: spec.KindTag, Name: name, ID: valueID}, Key: plan.Key(keyID), Value: plan.Value(cmp.Or(valueID, value))}
+}
+
+// splitTag cuts PARENT/KEY/VALUE into PARENT/KEY and VALUE.
+func splitTag(namespaced string) (key, value string) {
+	parent, rest, _ := strings.Cut(namespaced, "/")
+	key, value, _ = strings.Cut(rest, "/")
+	return parent + "/" + key, value
+}
+
+// spelt names an item's parent by its project ID, should the server have given the number.
+func (p *Provider) spelt(item plan.Item) plan.Item {
+	parent, rest, _ := strings.Cut(item.Name, "/")
+	if id := p.projectIDs.get(parent); id != "" {
+		item.Name = id + "/" + rest
+	}
+	return item
+}
+
+func (p *Provider) key(ctx context.Context, wanted spec.TagKey) (tagKey, error) {
+	return p.keys.Get(wanted.String(), func() (tagKey, error) {
+		address := tagHost("") + "/v3/" + cmp.Or(wanted.ID, "tagKeys/namespaced?name="+url.QueryEscape(wanted.String()))
+		var key tagKey
+		err := getJSON(ctx, p.call(ctx), address, &key)
+		switch {
+		case isHidden(err):
+			return key, p.unknownKey(ctx, wanted)
+		case err == nil && (key.Name == "" || key.NamespacedName == ""):
+			err = errors.New("the reply names no key")
+		case err == nil:
+			return key, nil
+		}
+		return key, explain(err, fmt.Sprintf("tag key %q", wanted), "resourcemanager.tagKeys.get")
+	})
+}
+
+func (p *Provider) unknownKey(ctx context.Context, wanted spec.TagKey) error {
+	problem := spec.Errorf(spec.CodeUnknownTag, "tag key %q is missing or not allowed", wanted)
+	if wanted.ID != "" {
+		return problem.Hintf("reading it takes resourcemanager.tagKeys.get.")
+	}
+	keys, _ := p.listKeys(ctx, wanted.Parent) // Only for the hint.
+	names := make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = key.ShortName
+	}
+	owner := "projects/" + wanted.Parent
+	if spec.IsNumber(wanted.Parent) && p.projectIDs.get(wanted.Parent) == "" {
+		owner = "organizations/" + wanted.Parent
+	}
+	return problem.Hintf("%s", spec.DidYouMean(wanted.Name, names)).
+		Hintf("Reading it takes resourcemanager.tagKeys.get. To create it: gcloud resource-manager tags keys create %s --parent=%s",
+			spec.ShellQuote(wanted.Name), spec.ShellQuote(owner))
+}
+
+func (p *Provider) resolveKey(ctx context.Context, wanted spec.TagKey) (plan.Item, error) {
+	key, err := p.key(ctx, wanted)
+	return p.spelt(keyItem(key.Name, key.NamespacedName)), err
+}
+
+// resolveAbsent needs no look-up for an ID, so a key can be unbound by a login that may not read it.
+func (p *Provider) resolveAbsent(ctx context.Context, wanted spec.TagKey) (plan.Item, error) {
+	if wanted.ID != "" {
+		return keyItem(wanted.ID, wanted.ID), nil
+	}
+	return p.resolveKey(ctx, wanted)
+}
+
+func (p *Provider) resolveTag(ctx context.Context, wanted spec.Tag) (plan.Item, error) {
+	if wanted.ID == "" && wanted.Key.ID != "" {
+		key, err := p.key(ctx, wanted.Key)
+		if err != nil {
+			return plan.Item{}, err
+		}
+		parent, name, _ := strings.Cut(key.NamespacedName, "/")
+		wanted.Key = spec.TagKey{Parent: parent, Name: name}
+	}
+	item, err := p.values.Get(wanted.String(), func() (plan.Item, error) { return p.lookUpTag(ctx, wanted) })
+	if err == nil && wanted.ID != "" && wanted.Key != (spec.TagKey{}) {
+		err = p.checkKey(ctx, item, wanted.Key)
+	}
+	return p.spelt(item), err
+}
+
+// checkKey refuses a value's ID that is written under another key than its own.
+func (p *Provider) checkKey(ctx context.Context, item plan.Item, stated spec.TagKey) error {
+	if name, _ := splitTag(item.Name); name == stated.String() {
+		return nil
+	}
+	key, err := p.resolveAbsent(ctx, stated)
+	if err != nil || key.Key == item.Key {
+		return err
+	}
+	return spec.Errorf(spec.CodeConflict, "%s is %q, which is not a value of the key %q", item.ID, item.Name, stated).
+		Hintf("correct the key or the ID.")
+}
+
+func (p *Provider) lookUpTag(ctx context.Context, wanted spec.Tag) (plan.Item, error) {
+	value, err := p.getValue(ctx, wanted)
+	switch {
+	case isHidden(err) && wanted.ID != "":
+		return plan.Item{}, spec.Errorf(spec.CodeUnknownTag, "tag value %s is missing or not allowed", wanted).Hintf("reading it takes resourcemanager.tagValues.get.")
+	case isHidden(err):
+		return p.dynamicTag(ctx, wanted)
+	case err == nil && (value.GetName() == "" || value.GetParent() == ""):
+		err = errors.New("the reply names no value")
+	case err == nil:
+		return tagItem(value.GetParent(), value.GetName(), cmp.Or(value.GetNamespacedName(), wanted.String())), nil
+	}
+	return plan.Item{}, explain(err, fmt.Sprintf("tag value %q", wanted), "resourcemanager.tagValues.get")
+}
+
+func (p *Provider) getValue(ctx context.Context, wanted spec.Tag) (*resourcemanagerpb.TagValue, error) {
+	client, err := resourcemanager.NewTagValuesRESTClient(ctx, connect(p.call(ctx), "")...)
+	if err != nil {
+		return nil, err
+	}
+	if wanted.ID != "" {
+		return client.GetTagValue(ctx, &resourcemanagerpb.GetTagValueRequest{Name: wanted.ID})
+	}
+	return client.GetNamespacedTagValue(ctx, &resourcemanagerpb.GetNamespacedTagValueRequest{Name: wanted.String()})
+}
+
+// dynamicTag takes a value that could not be read as free text, if its key allows that.
+func (p *Provider) dynamicTag(ctx context.Context, wanted spec.Tag) (plan.Item, error) {
+	problem := spec.Errorf(spec.CodeUnknownTag, "tag value %q is missing or not allowed", wanted)
+	key, err := p.key(ctx, wanted.Key)
+	switch {
+	case hasCode(err, spec.CodeUnknownTag):
+		return plan.Item{}, spec.Errorf(problem.Code, "%s, and so is its key", problem.Message).
+			Hintf("%s", spec.AsProblem(err, problem.Code).Hint).Hintf("(reading the value takes resourcemanager.tagValues.get)")
+	case err != nil:
+		return plan.Item{}, err
+	case key.AllowedValuesRegex == "":
+		values, _ := p.listValues(ctx, key) // Only for the hint.
+		names := make([]string, len(values))
+		for i, value := range values {
+			_, names[i] = splitTag(value.Item.Name)
+		}
+		return plan.Item{}, problem.Hintf("%s", spec.DidYouMean(wanted.Value, names)).
+			Hintf("Reading it takes resourcemanager.tagValues.get. To create it: gcloud resource-manager tags values create %s --parent=%s",
+				spec.ShellQuote(wanted.Value), spec.ShellQuote(key.Name))
+	}
+	// Google does not say whether the pattern must match the whole value, so only a sure miss is refused here.
+	if allowed, err := regexp.Compile(key.AllowedValuesRegex); err == nil && !allowed.MatchString(wanted.Value) {
+		return plan.Item{}, spec.Errorf(spec.CodeUnknownTag, "the key %q does not allow the value %q", key.NamespacedName, wanted.Value).
+			Hintf("its values must match %s", key.AllowedValuesRegex)
+	}
+	return tagItem(key.Name, "", key.NamespacedName+"/"+wanted.Value), nil
+}
