@@ -34,6 +34,11 @@ type Scope struct {
 	NoPrune bool       `json:"noPrune,omitempty"`
 }
 
+// Within reports whether the plan keeps to the flags that apply was given.
+func (s Scope) Within(flags Scope) bool {
+	return (s.NoPrune || !flags.NoPrune) && (len(flags.Only) == 0 || slices.Equal(s.Only, flags.Only))
+}
+
 // PlannedTarget is a target that the plan would write, as it was seen.
 type PlannedTarget struct {
 	Target      spec.Ref `json:"target"`

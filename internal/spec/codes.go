@@ -39,6 +39,7 @@ const (
 	CodeAPIDisabled     Code = "api-disabled"
 	CodeQuota           Code = "quota"
 	CodeQuotaProject    Code = "quota-project"
+	CodeCheckFailed     Code = "check-failed"
 )
 
 // Problems with what a plan would do, or with what stays as it is.

@@ -52,3 +52,15 @@ func (s Spec) OnGCP() Spec {
 func (s Spec) Selects(names ...string) bool {
 	return len(s.Only) == 0 || s.Only.Match(names...)
 }
+
+// WithoutPruning is the spec under --no-prune.
+func (s Spec) WithoutPruning() Spec {
+	s.Groups, s.Targets = slices.Clone(s.Groups), slices.Clone(s.Targets)
+	for i := range s.Groups {
+		s.Groups[i].Prune = false
+	}
+	for i := range s.Targets {
+		s.Targets[i].Prune = false
+	}
+	return s
+}

@@ -23,7 +23,7 @@ type Target struct {
 
 // OnlyRequires reports whether the target is an audit: it takes no document tags and has no say in pruning.
 func (t Target) OnlyRequires() bool {
-	return len(t.Require) > 0 && len(t.Tags) == 0 && len(t.Absent) == 0 && !t.Prune
+	return len(t.Require) > 0 && len(t.Tags) == 0 && len(t.DocumentTags) == 0 && len(t.Absent) == 0 && !t.Prune
 }
 
 // Selector matches resources of one kind. All the fields that are set must match.

@@ -1,0 +1,98 @@
+package cmd
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/output"
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var files []string
+	c := &cobra.Command{
+		Use:   "doctor [-f FILE]",
+		Short: "Check your logins, and what they may read and write",
+		Long: `For each cloud in use, say where the credentials came from, who they are, whether lists come whole,
+and what is missing to read or write, with the fix. It writes nothing.
+
+With -f it checks the clouds, groups, projects and tags of the manifests; without, each cloud that your flags
+and variables name. It exits 1 if something would keep diff from working.`,
+		Example: `  tagroll doctor
+  tagroll doctor -f tagroll.yaml -o json`,
+		Args: noArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			var s spec.Spec
+			var problems spec.Problems
+			clouds, usesGCP := a.configuredClouds()
+			if len(files) > 0 {
+				var err error
+				if s, problems, err = a.load(files); err != nil {
+					return err
+				}
+				clouds, usesGCP = s.Clouds(), len(s.Targets)+len(s.LooseTags) > 0
+			}
+			s.Today = today()
+			checks := a.examine(c.Context(), s, clouds, usesGCP)
+			return printRows(a, doctorColumns(), checks, append(problems, diagnose(checks)...))
+		},
+	}
+	declareFiles(c, &files)
+	return c
+}
+
+// configuredClouds are those that the user has done something to set up.
+func (a *app) configuredClouds() (keystones []spec.Cloud, usesGCP bool) {
+	s := a.settings
+	if s.cloud() != "" || os.Getenv("OS_AUTH_URL") != "" {
+		keystones = append(keystones, s.cloud())
+	}
+	hints := []string{s.project, s.parent, s.gcpEndpoint, s.impersonate, s.billingProject,
+		os.Getenv("CLOUDSDK_AUTH_ACCESS_TOKEN"), os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN"), os.Getenv("GOOGLE_APPLICATION_CREDENTIALS")}
+	return keystones, strings.Join(hints, "") != ""
+}
+
+func (a *app) examine(ctx context.Context, s spec.Spec, clouds []spec.Cloud, usesGCP bool) []plan.Check {
+	var checks []plan.Check
+	for _, cloud := range clouds {
+		checks = append(checks, a.keystone(cloud).Doctor(ctx, s.OnKeystone(cloud))...)
+	}
+	if usesGCP {
+		checks = append(checks, a.gcp().Doctor(ctx, s)...)
+	}
+	return checks
+}
+
+func diagnose(checks []plan.Check) spec.Problems {
+	if len(checks) == 0 {
+		return spec.Problems{spec.Errorf(spec.CodeLogin, "no cloud is set up").
+			Hintf("for Keystone, pass --os-cloud or source an openrc file; for GCP, pass --project; or give -f a manifest")}
+	}
+	var problems spec.Problems
+	for _, check := range slices.DeleteFunc(slices.Clone(checks), func(c plan.Check) bool { return c.Result == plan.Pass }) {
+		problem := spec.Errorf(spec.CodeCheckFailed, "%s: %s", checkedCloud(check), check.Detail).Hintf("%s", check.Fix)
+		if check.Result == plan.Warn {
+			problem = problem.WithSeverity(spec.Warning)
+		}
+		problems = append(problems, problem)
+	}
+	return problems
+}
+
+func checkedCloud(c plan.Check) string {
+	return strings.TrimSuffix(string(c.Service)+"/"+string(c.Cloud), "/")
+}
+
+func doctorColumns() []output.Column[plan.Check] {
+	return []output.Column[plan.Check]{
+		{Header: "CLOUD", Cell: checkedCloud},
+		{Header: "CHECK", Cell: func(c plan.Check) string { return c.Name }},
+		{Header: "RESULT", Cell: func(c plan.Check) string { return string(c.Result) }},
+		{Header: "DETAIL", Cell: func(c plan.Check) string { return c.Detail }},
+	}
+}

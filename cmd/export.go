@@ -1,0 +1,32 @@
+package cmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/manifest"
+	"github.com/tagroll/tagroll/internal/output"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	return parent(&cobra.Command{
+		Use:   "export",
+		Short: "Print the live state as a manifest",
+		Long:  "Print the live state as a manifest that diffs clean: YAML, or JSON with -o json.",
+		Example: `  tagroll export groups > groups.yaml
+  tagroll export tags instance/web-1 bucket/shop-assets > tags.yaml`,
+	}, annotate(a.exportGroupsCommand(), prints, printsText), annotate(a.exportTagsCommand(), prints, printsText))
+}
+
+// printManifest is what an export returns. After any error it prints no manifest, since a short one would prune.
+func (a *app) printManifest(s spec.Spec, problems spec.Problems) error {
+	if problems.Failed() {
+		return failure(problems)
+	}
+	text, err := manifest.Export(s, a.printer.Format() == output.JSON)
+	if err != nil {
+		return err
+	}
+	a.printer.Problems(problems.Sorted())
+	return a.printText(text)
+}

@@ -1,0 +1,78 @@
+package cmd
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/manifest"
+	"github.com/tagroll/tagroll/internal/record"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func declareFiles(c *cobra.Command, paths *[]string) {
+	c.Flags().StringArrayVarP(paths, "file", "f", nil, "manifest `path`: a file, a folder, or - for stdin; may be repeated")
+	_ = c.MarkFlagFilename("file", "yaml", "yml", "json")
+}
+
+// noArgs catches a manifest given without -f, and a shell pattern after -f.
+func noArgs(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return spec.Errorf(spec.CodeUsage, "unexpected argument %q", args[0]).Hintf("each file needs its own -f, or give -f their folder")
+}
+
+// load reads manifests. The problems are warnings; with any error there is only a failure.
+func (a *app) load(paths []string) (spec.Spec, spec.Problems, error) {
+	if len(paths) == 0 {
+		return spec.Spec{}, nil, spec.Errorf(spec.CodeUsage, "no manifest given").Hintf("name a file or a folder with -f, or stdin with -f -")
+	}
+	s, problems := manifest.Load(paths, a.manifestOptions())
+	if problems.Failed() {
+		return spec.Spec{}, nil, failure(problems)
+	}
+	return s, problems, nil
+}
+
+func (a *app) manifestOptions() manifest.Options {
+	s := a.settings
+	return manifest.Options{
+		Stdin: a.stdin, Cloud: spec.Cloud(s.osCloud), DefaultCloud: spec.Cloud(os.Getenv("OS_CLOUD")),
+		Domain: s.domain, Project: s.project, Parent: s.parent, Location: s.location,
+	}
+}
+
+// manifestFlags choose the desired state of diff, plan and apply.
+type manifestFlags struct {
+	files, only []string
+	noPrune     bool
+}
+
+func (f *manifestFlags) declare(c *cobra.Command) {
+	declareFiles(c, &f.files)
+	c.Flags().StringArrayVar(&f.only, "only", nil, "work only on the groups, targets and resources whose name matches this `glob`; may be repeated")
+	c.Flags().BoolVar(&f.noPrune, "no-prune", false, "remove only what is absent or expired, not what is unlisted")
+}
+
+func (f *manifestFlags) scope() (record.Scope, error) {
+	scope := record.Scope{NoPrune: f.noPrune}
+	for _, text := range f.only {
+		glob, err := spec.ParseGlob(text)
+		if err != nil {
+			return record.Scope{}, spec.Errorf(spec.CodeUsage, "--only: %v", err)
+		}
+		scope.Only = append(scope.Only, glob)
+	}
+	return scope, nil
+}
+
+// request reads the files that the flags name.
+func (f *manifestFlags) request(a *app) (request, error) {
+	scope, err := f.scope()
+	if err != nil {
+		return request{}, err
+	}
+	s, warnings, err := a.load(f.files)
+	return request{spec: s, scope: scope, problems: warnings}, err
+}

@@ -1,0 +1,48 @@
+// Package cmd is the command line: a file per command, each taking flags and settings in, making one
+// call, and giving an exit code out.
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/tagroll/tagroll/internal/work"
+)
+
+// Main runs the process's command line and gives its exit code. The version is empty unless the linker stamped it.
+func Main(version string) int {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go watchSignals(cancel)
+	// A reader that goes away must not kill an apply; the write fails instead, and that is ignored.
+	signal.Ignore(syscall.SIGPIPE)
+	a := &app{version: release(version), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	return int(guard(a.stderr, func() exitCode { return a.execute(ctx, os.Args[1:]) }))
+}
+
+// watchSignals lets the first signal wind the run down, and the second end it at once.
+func watchSignals(cancel func()) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	<-signals
+	cancel()
+	fmt.Fprintln(os.Stderr, "\nstopping; a second Ctrl-C ends it at once")
+	<-signals
+	os.Exit(int(exitInterrupted))
+}
+
+// guard keeps a panic from exiting 2, which would read as drift.
+func guard(stderr io.Writer, run func() exitCode) (code exitCode) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			p := work.Recovered(cause)
+			fmt.Fprintf(stderr, "error: a bug in tagroll: %s\n  hint: if it was writing, the receipt says what was written: tagroll undo --last --dry-run\n\n%s", p.Cause, p.Stack)
+			code = exitPanic
+		}
+	}()
+	return run()
+}

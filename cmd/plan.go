@@ -1,0 +1,88 @@
+package cmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/reconcile"
+	"github.com/tagroll/tagroll/internal/record"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+type planOptions struct {
+	input   manifestFlags
+	hazards hazardFlags
+	out     string
+	access  bool
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var o planOptions
+	c := &cobra.Command{
+		Use:   "plan -f FILE [--out PLAN]",
+		Short: "Show what apply would do, with its hazards",
+		Long: `Show what apply would do. It writes nothing to the clouds, and exits 0 with changes and hazards too.
+
+With --out, the plan is saved if there is no error, so that apply can carry out just what was reviewed.`,
+		Example: `  tagroll plan -f tagroll.yaml --access
+  tagroll plan -f tagroll.yaml --out plan.json -o markdown`,
+		Args: noArgs,
+		RunE: func(c *cobra.Command, _ []string) error { return a.plan(c, &o) },
+	}
+	o.input.declare(c)
+	o.hazards.declare(c)
+	c.Flags().StringVar(&o.out, "out", "", "save the plan in this `file`")
+	c.Flags().BoolVar(&o.access, "access", false, "add the roles that each changed group grants")
+	return annotate(c, prints, printsDocument)
+}
+
+func (a *app) plan(c *cobra.Command, o *planOptions) error {
+	req, err := o.input.request(a)
+	if err != nil {
+		return err
+	}
+	run, err := a.prepare(c.Context(), req, &o.hazards, false)
+	if err != nil {
+		return err
+	}
+	var access []plan.Grant
+	if o.access {
+		access = a.accessOf(c.Context(), run)
+	}
+	saves := o.out != "" && !run.Problems.Failed() && c.Context().Err() == nil
+	if saves {
+		req.scope.Desired = record.Digest(req.spec)
+		saved := record.NewPlan(run.Plan, req.scope, a.author(c), run.Logins)
+		saved.Access = access
+		if err := saved.Save(o.out); err != nil {
+			run.Problems, saves = append(run.Problems, problemsOf(err)...), false
+		}
+	}
+	doc := run.Document()
+	doc.Access = access
+	printing := a.printer.Document(doc)
+	if saves {
+		a.printer.Notef("plan saved; to carry it out: tagroll apply %s", spec.ShellQuote(o.out))
+	}
+	return a.finish(ending{problems: doc.Problems}, printing)
+}
+
+// accessOf is the roles of the groups that would change. What cannot be read joins the run's problems.
+func (a *app) accessOf(ctx context.Context, run *reconcile.Run) []plan.Grant {
+	changed := map[spec.Cloud][]spec.Ref{}
+	for _, tp := range run.Targets {
+		if tp.IsGroup() && len(tp.Changes) > 0 && tp.Sight != plan.ToCreate {
+			changed[tp.Ref.Cloud] = append(changed[tp.Ref.Cloud], tp.Ref)
+		}
+	}
+	access := []plan.Grant{}
+	for _, login := range run.Logins {
+		if groups := changed[login.Cloud]; login.Service == plan.Keystone && len(groups) > 0 {
+			grants, problems := a.keystone(login.Cloud).Grants(ctx, groups)
+			access, run.Problems = append(access, grants...), append(run.Problems, problems...)
+		}
+	}
+	return access
+}

@@ -1,0 +1,137 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/user"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/reconcile"
+	"github.com/tagroll/tagroll/internal/record"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// request is what a command brings to the road that all plans and writes go down.
+type request struct {
+	spec spec.Spec
+	// scope narrows the spec: --only and --no-prune.
+	scope record.Scope
+	// problems were met on the way here, and join the report.
+	problems spec.Problems
+	vetter   reconcile.Vetter
+	asks     asking
+	// afterwards gives problems that depend on how the run went, or on a dry run would go.
+	afterwards func(context.Context, *reconcile.Run) spec.Problems
+}
+
+// hazardFlags say how hazards are judged.
+type hazardFlags struct {
+	allow      []string
+	maxRemoval percentage
+}
+
+func (f *hazardFlags) declare(c *cobra.Command) {
+	f.maxRemoval = plan.DefaultMaxRemoval
+	c.Flags().StringArrayVar(&f.allow, "allow", nil, "allow a `hazard`, as HAZARD or HAZARD:TARGET: mass-removal, empty-group or self-removal; may be repeated")
+	c.Flags().Var(&f.maxRemoval, "max-removal", "share of a group, or of the run, above which pruning 5 or more is a mass-removal")
+	complete(c, "allow", completeHazards)
+}
+
+func (f *hazardFlags) policy() (plan.Policy, error) {
+	policy := plan.Policy{MaxRemoval: float64(f.maxRemoval)}
+	for _, text := range f.allow {
+		allowance, err := plan.ParseAllowance(text)
+		if err != nil {
+			return plan.Policy{}, err
+		}
+		policy.Allow = append(policy.Allow, allowance)
+	}
+	return policy, nil
+}
+
+// writeFlags are those of every command that writes.
+type writeFlags struct {
+	hazardFlags
+	yes, dryRun, strict bool
+	receipt             string
+}
+
+func (f *writeFlags) declare(c *cobra.Command) {
+	annotate(c, prints, printsDocument)
+	f.hazardFlags.declare(c)
+	c.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask; this allows no hazard")
+	c.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan and write nothing")
+	c.Flags().BoolVar(&f.strict, "strict", false, "write nothing if anything is in trouble")
+	c.Flags().StringVar(&f.receipt, "receipt", "", "record the writes in this new `file` (default: under $XDG_STATE_HOME/tagroll)")
+}
+
+func today() spec.Date { return spec.DateOf(time.Now()) }
+
+// prepare observes, diffs and judges the hazards. With enforce, those not allowed are held back.
+func (a *app) prepare(ctx context.Context, req request, flags *hazardFlags, enforce bool) (*reconcile.Run, error) {
+	policy, err := flags.policy()
+	if err != nil {
+		return nil, err
+	}
+	s := req.spec
+	if req.scope.NoPrune {
+		s = s.WithoutPruning()
+	}
+	s.Only, s.Today, policy.Enforce = req.scope.Only, today(), enforce
+	run := reconcile.Prepare(ctx, a.clouds(), s, req.vetter)
+	run.Problems = append(run.Problems, req.problems...)
+	run.Judge(policy)
+	return run, nil
+}
+
+// write is what a command that writes returns: the whole road, and the report.
+func (a *app) write(c *cobra.Command, flags *writeFlags, req request) error {
+	ctx := c.Context()
+	run, err := a.prepare(ctx, req, &flags.hazardFlags, !flags.dryRun)
+	if err != nil {
+		return err
+	}
+	if !flags.dryRun {
+		run.Apply(ctx, reconcile.Terms{
+			Strict: flags.strict, Receipt: receiptPlace(flags.receipt), Author: a.author(c),
+			Confirm: func(doc plan.Document) error {
+				if flags.yes || !req.asks.about(doc) {
+					return nil
+				}
+				return a.confirm(ctx, doc)
+			},
+		})
+	}
+	if req.afterwards != nil && ctx.Err() == nil {
+		run.Problems = append(run.Problems, req.afterwards(ctx, run)...)
+	}
+	printing := a.printer.Document(run.Document())
+	if run.Receipt != "" {
+		a.printer.Notef("receipt: %s", run.Receipt)
+	}
+	return a.finish(ending{problems: run.Problems, wrote: run.Wrote}, printing)
+}
+
+func receiptPlace(path string) record.Place {
+	place := record.Place{Path: path}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		place.StateDir = filepath.Join(state, "tagroll")
+	} else if home, err := os.UserHomeDir(); err == nil {
+		place.StateDir = filepath.Join(home, ".local", "state", "tagroll")
+	}
+	return place
+}
+
+func (a *app) author(c *cobra.Command) record.Author {
+	by := record.Author{User: os.Getenv("USER"), Command: c.CommandPath(), Release: a.version}
+	if account, err := user.Current(); err == nil {
+		by.User = cmp.Or(account.Username, by.User)
+	}
+	by.Host, _ = os.Hostname()
+	return by
+}

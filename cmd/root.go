@@ -1,0 +1,151 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/output"
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// app is what every command shares.
+type app struct {
+	version        string
+	stdin          *os.File
+	stdout, stderr io.Writer
+	settings       settings
+	printer        *output.Printer
+	providers      providers
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tagroll",
+		Short: "Keep Keystone group membership and GCP tags equal to what files in git say",
+		Long: `tagroll keeps OpenStack Keystone group membership and GCP Resource Manager tags equal to what
+files in git say. It keeps no state file: every run reads the live service.
+
+Exit codes: 0 done, 1 error, 2 drift, 3 refused, 4 partly written, 130 interrupted.`,
+		Example: `  # A tour, with no credentials and no network
+  tagroll demo
+
+  tagroll diff -f tagroll.yaml`,
+		Version:           a.version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(c *cobra.Command, _ []string) error { return a.configure(c) },
+	}
+	root.SetVersionTemplate("tagroll {{.Version}}\n")
+	a.settings.declare(root)
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, c := range commands {
+			c.GroupID = title
+			root.AddCommand(c)
+		}
+	}
+	section("Manifests", a.validateCommand(), a.diffCommand(), a.planCommand(), a.applyCommand(), a.showCommand(), a.undoCommand(), a.exportCommand())
+	section("One-offs", a.groupCommand(), a.userCommand(), a.tagCommand())
+	section("Getting started", a.demoCommand(), a.sandboxCommand(), a.doctorCommand(), a.schemaCommand())
+	root.AddCommand(a.versionCommand(), a.manCommand(), a.completionCommand())
+	return root
+}
+
+// parent makes a command that only holds others. A misspelt child is an error, not a page of help and exit 0.
+func parent(c *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	c.AddCommand(children...)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return c.Help()
+		}
+		var names []string
+		for _, child := range children {
+			names = append(names, child.Name())
+		}
+		return spec.Errorf(spec.CodeUsage, "unknown command %q for %q", args[0], c.CommandPath()).
+			Hintf("%s It has %s.", spec.DidYouMean(args[0], names), strings.Join(names, ", "))
+	}
+	return c
+}
+
+// execute runs a command line. This is the one place where errors become reports and exit codes.
+func (a *app) execute(ctx context.Context, args []string) exitCode {
+	root := a.root()
+	root.SetArgs(args)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	c, err := root.ExecuteContextC(ctx)
+	code, reported := errors.AsType[exitCode](err)
+	if err != nil && !reported {
+		code = a.fail(c, args, err)
+	}
+	if a.printer != nil {
+		a.printer.Progress().Stop()
+	}
+	if ctx.Err() != nil && c.Annotations[runsUntilStopped] == "" {
+		return exitInterrupted
+	}
+	return code
+}
+
+// fail reports an error in the shape of the command's result, so that a script always gets the JSON it asked for.
+func (a *app) fail(c *cobra.Command, args []string, err error) exitCode {
+	problems := problemsOf(err)
+	if a.printer == nil {
+		a.printer = output.New(a.stdout, a.stderr, output.Options{Format: formatDespiteErrors(c, args)})
+	}
+	if first := &problems[0]; first.Code == spec.CodeUsage && first.Hint == "" {
+		message, suggestion, _ := strings.Cut(first.Message, "\n")
+		first.Message, first.Hint = message, strings.Join(strings.Fields(suggestion), " ")
+		*first = first.Hintf("see '%s --help'", c.CommandPath())
+	}
+	switch format := a.printer.Format(); {
+	case format == output.Table || format == output.CSV || c.Annotations[prints] == printsText:
+		a.printer.Problems(problems.Sorted())
+	case c.Annotations[prints] == printsDocument:
+		_ = a.printer.Document(plan.NewDocument(nil, 0, problems))
+	case c.Annotations[forCI] != "":
+		_ = a.printer.Validation(nil, "", problems.Sorted())
+	default:
+		_ = output.Rows[struct{}](a.printer, nil, nil, problems.Sorted())
+	}
+	return ending{problems: problems}.code()
+}
+
+// Annotations on commands.
+const (
+	// prints says what is on stdout. Without it, rows are.
+	prints         = "prints"
+	printsDocument = "document"
+	printsText     = "text"
+	// forCI marks the commands that take -o junit and -o github.
+	forCI = "ci"
+	// runsUntilStopped marks a command for which Ctrl-C is the normal end.
+	runsUntilStopped = "runs-until-stopped"
+)
+
+func annotate(c *cobra.Command, key, value string) *cobra.Command {
+	if c.Annotations == nil {
+		c.Annotations = map[string]string{}
+	}
+	c.Annotations[key] = value
+	return c
+}
+
+// printRows is what a read command returns: it prints the rows and their problems.
+func printRows[T any](a *app, columns []output.Column[T], items []T, problems spec.Problems) error {
+	return a.finish(ending{problems: problems}, output.Rows(a.printer, columns, items, problems.Sorted()))
+}
+
+// printText is what a command returns whose result is a file's worth of text.
+func (a *app) printText(text []byte) error {
+	a.printer.Progress().Stop()
+	_, err := a.stdout.Write(text)
+	return a.finish(ending{}, err)
+}

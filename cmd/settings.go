@@ -1,0 +1,105 @@
+package cmd
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tagroll/tagroll/internal/output"
+	"github.com/tagroll/tagroll/internal/spec"
+	"github.com/tagroll/tagroll/internal/transport"
+)
+
+// settings are the flags that every command takes.
+type settings struct {
+	output    string
+	noHeaders bool
+	config    string
+	debug     bool
+
+	osCloud, domain, userDomain string
+	ownDomainOnly               bool
+
+	project, parent, location                string
+	gcpEndpoint, impersonate, billingProject string
+
+	concurrency         int
+	timeout, retryDelay time.Duration
+}
+
+const maxConcurrency = 256
+
+func (s *settings) declare(root *cobra.Command) {
+	f := root.PersistentFlags()
+	f.StringVarP(&s.output, "output", "o", string(output.Table), "`format`: table, json, yaml, csv or markdown; for validate and diff also junit or github")
+	f.BoolVar(&s.noHeaders, "no-headers", false, "leave the header out of tables and CSV")
+	f.StringVar(&s.config, "config", "", "settings `file` (default: tagroll/config.yaml in your config folder)")
+	f.BoolVar(&s.debug, "debug", false, "show each request, its status and its time, without secrets")
+	f.StringVar(&s.osCloud, "os-cloud", "", "clouds.yaml `entry`; beats a manifest's cloud and OS_CLOUD")
+	f.StringVar(&s.domain, "domain", "", "Keystone `domain` of groups, by name or ID (default: your user's)")
+	f.StringVar(&s.userDomain, "user-domain", "", "Keystone `domain` of the users given as arguments (default: the group's)")
+	f.BoolVar(&s.ownDomainOnly, "own-domain-only", false, "accept that a domain-scoped login hides members of other domains")
+	f.StringVar(&s.project, "project", "", "GCP `project` of resources that name none")
+	f.StringVar(&s.parent, "parent", "", "`owner` of tag keys written short: an organization number or a project ID")
+	f.StringVar(&s.location, "location", "", "GCP `location` of resources that name none (default: looked up)")
+	f.StringVar(&s.gcpEndpoint, "gcp-endpoint", "", "send every Google API request to this `URL`, a gateway or the sandbox")
+	f.StringVar(&s.impersonate, "impersonate-service-account", "", "act as the service account with this `e-mail`")
+	f.StringVar(&s.billingProject, "billing-project", "", "GCP `project` whose quota the requests use")
+	f.IntVar(&s.concurrency, "concurrency", 0, "requests under way at once in each cloud (default: the cloud's own)")
+	f.DurationVar(&s.timeout, "timeout", transport.DefaultTimeout, "time allowed for one request")
+	f.DurationVar(&s.retryDelay, "retry-delay", transport.DefaultRetryDelay, "first pause before a retry; later ones double")
+	complete(root, "output", completeFormats)
+	complete(root, "os-cloud", completeClouds)
+}
+
+// configure fills the flags that were not given from the environment and the settings file, and checks them.
+func (a *app) configure(c *cobra.Command) error {
+	s := &a.settings
+	if err := fillFlags(c, s.config); err != nil {
+		return err
+	}
+	format, err := formatFor(c, s.output)
+	if err != nil {
+		return err
+	}
+	a.printer = output.New(a.stdout, a.stderr, output.Options{Format: format, NoHeaders: s.noHeaders})
+	switch {
+	case s.concurrency < 0 || s.concurrency > maxConcurrency:
+		return spec.Errorf(spec.CodeUsage, "--concurrency must be from 1 to %d", maxConcurrency)
+	case s.timeout <= 0 || s.retryDelay <= 0:
+		return spec.Errorf(spec.CodeUsage, "--timeout and --retry-delay must be more than 0")
+	}
+	return nil
+}
+
+func formatFor(c *cobra.Command, name string) (output.Format, error) {
+	format, err := output.ParseFormat(name)
+	if err != nil {
+		return output.Table, err
+	}
+	if (format == output.JUnit || format == output.GitHub) && c.Annotations[forCI] == "" && c.Annotations[prints] != printsText {
+		return output.Table, spec.Errorf(spec.CodeUsage, "-o %s is only for validate and diff", format)
+	}
+	return format, nil
+}
+
+// formatDespiteErrors finds -o on a command line that could not be parsed to its end.
+func formatDespiteErrors(c *cobra.Command, args []string) output.Format {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	name := flags.StringP("output", "o", cmp.Or(os.Getenv("TAGROLL_OUTPUT"), c.Root().PersistentFlags().Lookup("output").Value.String()), "")
+	_ = flags.Parse(args)
+	format, _ := formatFor(c, *name)
+	return format
+}
+
+// cloud is the Keystone login of a command that reads no manifest.
+func (s *settings) cloud() spec.Cloud { return spec.Cloud(cmp.Or(s.osCloud, os.Getenv("OS_CLOUD"))) }
+
+// place fills in what a resource argument leaves out.
+func (s *settings) place() spec.Place { return spec.Place{Project: s.project, Location: s.location} }

@@ -1,0 +1,63 @@
+package cmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/record"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) undoCommand() *cobra.Command {
+	var last bool
+	var flags writeFlags
+	c := &cobra.Command{
+		Use:   "undo {RECEIPT | --last}",
+		Short: "Reverse what a run changed",
+		Long: `Plan and apply the reverse of a run, from its receipt. Only changes that are still in effect are reversed,
+and a group that the run created stays.
+
+An undo has a receipt of its own, so a second undo --last makes the changes again.`,
+		Example: `  tagroll apply -f tagroll.yaml --yes --receipt receipt.jsonl
+  tagroll undo receipt.jsonl --dry-run
+  tagroll undo --last --yes`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			path, err := receiptPath(args, last)
+			if err != nil {
+				return err
+			}
+			req, err := a.reversal(path)
+			if err != nil {
+				return err
+			}
+			return a.write(c, &flags, req)
+		},
+	}
+	c.Flags().BoolVar(&last, "last", false, "undo your latest run that wrote anything on this machine")
+	flags.declare(c)
+	return c
+}
+
+func receiptPath(args []string, last bool) (string, error) {
+	switch {
+	case last == (len(args) == 1):
+		return "", spec.Errorf(spec.CodeUsage, "give either a receipt or --last")
+	case last:
+		return receiptPlace("").Last()
+	}
+	return args[0], nil
+}
+
+func (a *app) reversal(path string) (request, error) {
+	receipt, err := record.OpenReceipt(path)
+	if err != nil {
+		return request{}, err
+	}
+	a.printer.Notef("undoing %s: %s", path, receipt)
+	if err := a.chooseCloud(receipt); err != nil {
+		return request{}, err
+	}
+	undo := receipt.Invert()
+	s, err := undo.Spec()
+	return request{spec: s, vetter: undo}, err
+}

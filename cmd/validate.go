@@ -1,0 +1,52 @@
+package cmd
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/manifest"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var files, base []string
+	c := &cobra.Command{
+		Use:   "validate -f FILE [--base OLD]",
+		Short: "Check manifests offline",
+		Long: `Check manifests without contacting any cloud, and report every mistake with its file and line.
+
+With --base, also check the change from an older version of the files, as in a pull request.`,
+		Example: `  tagroll validate -f tagroll.yaml
+
+  # Judge an edit against the version before it
+  cp tagroll.yaml old.yaml
+  tagroll validate -f tagroll.yaml --base old.yaml -o github`,
+		Args: noArgs,
+		RunE: func(*cobra.Command, []string) error {
+			s, problems, err := a.load(files)
+			if err != nil {
+				problems = problemsOf(err)
+			} else if len(base) > 0 {
+				problems = append(problems, a.compareBase(base, s)...)
+			}
+			summary := ""
+			if !problems.Failed() {
+				summary = fmt.Sprintf("valid: %s, %s", spec.Plural(len(s.Groups), "group"), spec.Plural(len(s.Targets), "target"))
+			}
+			return a.finish(ending{problems: problems}, a.printer.Validation(files, summary, problems.Sorted()))
+		},
+	}
+	declareFiles(c, &files)
+	c.Flags().StringArrayVar(&base, "base", nil, "`path` of the manifests before the change; may be repeated")
+	return annotate(c, forCI, "yes")
+}
+
+func (a *app) compareBase(paths []string, head spec.Spec) spec.Problems {
+	base, _, err := a.load(paths)
+	if err != nil {
+		return append(problemsOf(err), spec.Errorf(spec.CodeInvalid, "the --base files are not valid, so the change cannot be judged").
+			Hintf("leave out --base for the change that mends them"))
+	}
+	return manifest.CompareBase(base, head)
+}

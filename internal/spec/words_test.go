@@ -1,0 +1,39 @@
+package spec
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestGlobTreatsSlashesAndBackslashesAsText(t *testing.T) {
+	assert.True(t, Glob(`CORP\*`).Match(`CORP\svc`))
+	assert.True(t, Glob("svc-*").Match("svc-a/b"))
+	assert.True(t, Glob("ops [eu]").Match("ops [eu]"))
+	assert.False(t, Glob("svc-*").Match("my-svc-a"))
+	_, err := ParseGlob("a[")
+	assert.Error(t, err)
+}
+
+func TestFoldKeepsAccents(t *testing.T) {
+	assert.Equal(t, Fold("JOSE\u0301"), Fold("josé"))
+	assert.NotEqual(t, Fold("jose"), Fold("josé"))
+}
+
+func TestNearest(t *testing.T) {
+	names := []string{"bob", "alice", "alicia"}
+	assert.Equal(t, "alice", Nearest("alcie", names))
+	assert.Equal(t, "bob", Nearest("BOB", names))
+	assert.Empty(t, Nearest("zed", names))
+}
+
+func TestShellQuote(t *testing.T) {
+	assert.Equal(t, "mass-removal:ops", ShellQuote("mass-removal:ops"))
+	assert.Equal(t, `'a $(b) it'\''s'`, ShellQuote("a $(b) it's"))
+}
+
+func TestUntilLastsThroughItsDay(t *testing.T) {
+	assert.False(t, Date("2027-01-31").Passed("2027-01-31"))
+	assert.True(t, Date("2027-01-31").Passed("2027-02-01"))
+	assert.False(t, Date("").Passed("2027-02-01"))
+}

@@ -1,0 +1,13 @@
+// Tagroll keeps OpenStack Keystone group membership and GCP Resource Manager tags equal to what files in git say.
+package main
+
+import (
+	"os"
+
+	"github.com/tagroll/tagroll/cmd"
+)
+
+// version is stamped by the linker in release builds.
+var version string
+
+func main() { os.Exit(cmd.Main(version)) }
