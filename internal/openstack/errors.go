@@ -184,3 +184,6 @@ func loginProblems(err error) spec.Problems {
 	}
 	return spec.Problems{spec.AsProblem(err, spec.CodeLogin)}
 }
+
+// interrupted keeps half of a command's read from passing for the whole.
+func interrupted() spec.Problem { return spec.Errorf(spec.CodeInterrupted, "interrupted") }

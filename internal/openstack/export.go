@@ -25,7 +25,10 @@ func (p *Provider) Export(ctx context.Context, choice Choice, readOnly []string)
 		}
 	}
 	rosters, problems := p.Rosters(ctx, choice)
-	if r.add(problems...); r.all().Failed() || ctx.Err() != nil {
+	if r.add(problems...); ctx.Err() != nil {
+		r.add(interrupted())
+	}
+	if r.all().Failed() {
 		return spec.Spec{}, r.all()
 	}
 	own := s.identity.Domain

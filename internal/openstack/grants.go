@@ -3,6 +3,7 @@ package openstack
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/url"
 	"slices"
 
@@ -40,30 +41,40 @@ func (a assignment) scope() spec.Ref {
 
 // Grants lists the roles that each resolved group grants, and that each resolved user holds directly.
 func (p *Provider) Grants(ctx context.Context, holders []spec.Ref) ([]plan.Grant, spec.Problems) {
+	held, problems := p.GrantsByHolder(ctx, holders)
+	grants := []plan.Grant{}
+	for _, holder := range slices.SortedFunc(maps.Keys(held), spec.Ref.Compare) {
+		grants = append(grants, held[holder]...)
+	}
+	return grants, problems
+}
+
+// GrantsByHolder is Grants as a map. A holder whose roles could not be read is left out; one with none has an empty list.
+func (p *Provider) GrantsByHolder(ctx context.Context, holders []spec.Ref) (map[spec.Ref][]plan.Grant, spec.Problems) {
 	// A group that is yet to be created has no ID, and no roles.
 	holders = slices.DeleteFunc(slices.Clone(holders), func(holder spec.Ref) bool { return holder.ID == "" })
 	slices.SortFunc(holders, spec.Ref.Compare)
-	holders = slices.Compact(holders)
-	grants := []plan.Grant{}
-	if len(holders) == 0 {
-		return grants, nil
+	if holders = slices.Compact(holders); len(holders) == 0 {
+		return nil, nil
 	}
 	s, err := p.connect(ctx)
 	if err != nil {
-		return grants, loginProblems(err)
+		return nil, loginProblems(err)
 	}
-	held, errs := make([][]plan.Grant, len(holders)), make([]error, len(holders))
-	work.Each(s.pool, "reading roles", holders, func(i int, holder spec.Ref) { held[i], errs[i] = s.grantsOf(ctx, holder) })
-	r := report{session: s}
+	lists, errs := make([][]plan.Grant, len(holders)), make([]error, len(holders))
+	work.Each(s.pool, "reading roles", holders, func(i int, holder spec.Ref) { lists[i], errs[i] = s.grantsOf(ctx, holder) })
+	r, held := report{session: s}, map[spec.Ref][]plan.Grant{}
 	for i, holder := range holders {
-		if grants = append(grants, held[i]...); errs[i] != nil {
+		if errs[i] != nil {
 			r.fail(errs[i], failure{what: "list the roles of " + holder.String(), target: holder})
+		} else {
+			held[holder] = lists[i]
 		}
 	}
 	if own := s.identity.Domain; own.ID != "" {
 		r.add(spec.Warnf(spec.CodePartialView, "roles outside domain %s are hidden from this login", own.Name))
 	}
-	return grants, r.all()
+	return held, r.all()
 }
 
 func (s *session) grantsOf(ctx context.Context, holder spec.Ref) ([]plan.Grant, error) {
@@ -80,7 +91,7 @@ func (s *session) grantsOf(ctx context.Context, holder spec.Ref) ([]plan.Grant, 
 	case reply.Truncated || reply.Links.Next != "":
 		return nil, cutShort("the roles of " + holder.String())
 	}
-	var grants []plan.Grant
+	grants := []plan.Grant{}
 	for _, a := range reply.Assignments {
 		grants = append(grants, plan.Grant{Holder: holder, Role: cmp.Or(a.Role.Name, a.Role.ID), Scope: a.scope(), Inherited: a.Scope.InheritedTo != ""})
 	}

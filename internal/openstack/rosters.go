@@ -49,6 +49,9 @@ func (p *Provider) Rosters(ctx context.Context, choice Choice) ([]Roster, spec.P
 	groups = slices.Compact(groups)
 	rosters, errs := make([]Roster, len(groups)), make([]error, len(groups))
 	work.Each(s.pool, "reading groups", groups, func(i int, group entry) { rosters[i], errs[i] = s.roster(ctx, group) })
+	if ctx.Err() != nil {
+		return nil, spec.Problems{interrupted()}
+	}
 	for i, err := range errs {
 		if err != nil {
 			r.fail(err, failure{what: "list the members of " + rosters[i].Group.String(), target: rosters[i].Group})

@@ -150,7 +150,7 @@ func (w writer) failed(err error) plan.Outcome {
 	var problem spec.Problem
 	switch status, message := refusalOf(err); {
 	case errors.Is(err, context.Canceled):
-		problem = spec.Errorf(spec.CodeInterrupted, "interrupted")
+		problem = interrupted()
 	case status == http.StatusNotFound && strings.Contains(message, "find user"):
 		problem = spec.Errorf(spec.CodeUnknownUser, "the user no longer exists")
 	case status == http.StatusNotFound && strings.Contains(message, "find group"):

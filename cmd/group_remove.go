@@ -1,0 +1,28 @@
+package cmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) groupRemoveCommand() *cobra.Command {
+	var users userFlags
+	var flags writeFlags
+	c := &cobra.Command{
+		Use:   "remove GROUP USER...",
+		Short: "Remove users from a group",
+		Long: `Remove users from a group, without asking, and check that they are gone.
+
+A user who does not exist is a warning. Keystone revokes the tokens of each user who is removed.`,
+		Example: `  tagroll group remove platform dave`,
+		Args:    namesArgs(2, -1),
+		RunE: func(c *cobra.Command, args []string) error {
+			group := spec.Group{Ref: a.groupArgument(args[0]), Absent: users.members(a.settings.userDomain, args[1:])}
+			return a.write(c, &flags, request{spec: spec.Spec{Groups: []spec.Group{group}}, asks: askNever})
+		},
+	}
+	users.declare(c)
+	flags.declare(c)
+	return c
+}

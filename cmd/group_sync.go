@@ -1,0 +1,72 @@
+package cmd
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/manifest"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+type groupSyncOptions struct {
+	users        userFlags
+	write        writeFlags
+	from, column string
+	noPrune      bool
+}
+
+func (a *app) groupSyncCommand() *cobra.Command {
+	var o groupSyncOptions
+	c := &cobra.Command{
+		Use:   "sync GROUP [USER...] [--from FILE]",
+		Short: "Make a group's members exactly these users",
+		Long: `Make a group's members exactly these users: add those who are missing, and remove everyone else.
+It shows the plan and asks first.
+
+--from takes a name a line or, with --column, a CSV or TSV file as a spreadsheet saves it.`,
+		Example: `  tagroll group sync sre alice bob --dry-run
+  tagroll group sync support --from hr.csv --column login --yes`,
+		Args: namesArgs(1, -1),
+		RunE: func(c *cobra.Command, args []string) error { return a.groupSync(c, args[0], args[1:], &o) },
+	}
+	o.users.declare(c)
+	o.write.declare(c)
+	c.Flags().StringVar(&o.from, "from", "", "read users from this `file`, or - for stdin")
+	c.Flags().StringVar(&o.column, "column", "", "the `name` of the column that holds the users")
+	c.Flags().BoolVar(&o.noPrune, "no-prune", false, "add those who are missing, and remove no one")
+	return c
+}
+
+func (a *app) groupSync(c *cobra.Command, name string, users []string, o *groupSyncOptions) error {
+	group := spec.Group{Ref: a.groupArgument(name), Managed: true, Prune: !o.noPrune, Members: o.users.members(a.settings.userDomain, users)}
+	var problems spec.Problems
+	switch {
+	case o.from != "":
+		var entries []manifest.RosterEntry
+		if entries, problems = a.readRoster(o.from, o.column); problems.Failed() {
+			return failure(problems)
+		}
+		for _, entry := range entries {
+			group.Members = append(group.Members, spec.Member{User: o.users.user(a.settings.userDomain, entry.Name), Source: entry.Source})
+		}
+	case o.column != "":
+		return spec.Errorf(spec.CodeUsage, "--column needs --from")
+	}
+	if len(group.Members) == 0 {
+		return spec.Errorf(spec.CodeUsage, "no users given").Hintf("name them, or pass --from FILE. To empty a group, apply a manifest with `members: []`")
+	}
+	return a.write(c, &o.write, request{spec: spec.Spec{Groups: []spec.Group{group}}, problems: problems, asks: askAlways})
+}
+
+func (a *app) readRoster(path, column string) ([]manifest.RosterEntry, spec.Problems) {
+	if path == "-" {
+		return manifest.ReadRoster("stdin", a.stdin, column)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, spec.Problems{spec.Errorf(spec.CodeUnreadable, "--from: %v", err)}
+	}
+	defer func() { _ = file.Close() }()
+	return manifest.ReadRoster(path, file, column)
+}
