@@ -79,14 +79,14 @@ func (b bearers) byName(ref spec.Ref) bool {
 }
 
 func (b bearers) declare(roster Roster) spec.Group {
-	g := spec.Group{Ref: spec.GroupRef{ID: roster.Group.ID}, Managed: true}
+	g := spec.Group{Ref: spec.GroupRef{ID: roster.Group.ID, Name: roster.Group.Name}, Managed: true}
 	if b.byName(roster.Group) {
 		g.Ref = spec.GroupRef{Domain: roster.Group.Domain, Name: roster.Group.Name}
 	}
 	for _, member := range roster.Members {
 		user := spec.UserRef{Name: member.Name}
 		if !b.byName(member) {
-			user = spec.UserRef{ID: member.ID}
+			user.ID = member.ID
 		} else if member.Domain != roster.Group.Domain {
 			user.Domain = member.Domain
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
@@ -34,8 +33,6 @@ type session struct {
 	pool     work.Pool
 
 	domainsByText, domainsByID work.Memo[string, domain]
-	// leaving lets one self-removal run at a time, since each revokes the token of the others.
-	leaving sync.Mutex
 }
 
 func openSession(ctx context.Context, creds *credentials, options Options) (*session, error) {

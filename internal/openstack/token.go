@@ -150,8 +150,8 @@ func (c *credentials) reachHint(down *transport.Error, option string) string {
 	switch {
 	case down.Untrusted:
 		return "set " + c.spell("cacert") + " to the file of the authority that signed the server's certificate"
-	case strings.Contains(down.Reason, "certificate"):
-		return "the server wants a client certificate: set " + c.spell("cert") + " and " + c.spell("key")
+	case strings.Contains(down.Reason, "remote error: tls"):
+		return "if the server wants a client certificate, set " + c.spell("cert") + " and " + c.spell("key")
 	}
 	return "check the network, and " + c.spell(option) + " in " + c.origin
 }

@@ -57,10 +57,6 @@ func (w writer) add(ctx context.Context) plan.Outcome {
 
 func (w writer) remove(ctx context.Context) plan.Outcome {
 	self := w.Item.ID == w.identity.User.ID
-	if self {
-		w.leaving.Lock()
-		defer w.leaving.Unlock()
-	}
 	sending, attempts := transport.ForWrite(ctx)
 	err := users.RemoveFromGroup(sending, w.client, url.PathEscape(w.Target.ID), url.PathEscape(w.Item.ID)).ExtractErr()
 	// Keystone's own 404 says that the membership, the user or the group is gone. A proxy's says nothing.
