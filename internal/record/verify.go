@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tagroll/tagroll/internal/plan"
@@ -86,7 +87,7 @@ func (r Replay) Vet(targets []*plan.Target, problems spec.Problems, logins []pla
 
 // sift turns "gone" into "stale" for what the plan would write, and forgets targets that were read only to be counted.
 func (r Replay) sift(problems spec.Problems) spec.Problems {
-	gone := []spec.Code{spec.CodeUnknownUser, spec.CodeUnknownGroup, spec.CodeUnknownDomain, spec.CodeUnknownResource, spec.CodeUnknownTag}
+	gone := []spec.Code{spec.CodeUnknownUser, spec.CodeUnknownGroup, spec.CodeUnknownDomain, spec.CodeUnknownResource}
 	written := map[string]bool{}
 	for _, t := range r.Plan.Targets {
 		written[t.Target.String()] = true
@@ -97,7 +98,15 @@ func (r Replay) sift(problems spec.Problems) spec.Problems {
 		if counted[p.Target.ID] || counted[p.Target.String()] {
 			continue
 		}
-		if p.Severity == spec.Error && slices.Contains(gone, p.Code) && (!r.FromFiles || written[p.Target.String()]) {
+		switch {
+		case p.Severity != spec.Error:
+		case p.Code == spec.CodeUnknownTag:
+			// A 403 does not prove that the value is gone, so the error stands; but nor can its name be checked.
+			sifted = append(sifted, spec.Errorf(spec.CodeStalePlan, "the plan may be stale: a tag in it cannot be resolved").Hintf("nothing was written"))
+		case slices.Contains(gone, p.Code) && (!r.FromFiles || written[p.Target.String()]):
+			if p.Item.Kind == spec.KindUser && p.Item.ID != "" {
+				p.Message += fmt.Sprintf(", given for %q", p.Item.Name)
+			}
 			p.Code, p.Message, p.Hint = spec.CodeStalePlan, "the plan is stale: "+p.Message, replanHint
 		}
 		sifted = append(sifted, p)

@@ -1,0 +1,187 @@
+package faults
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tagroll/tagroll/internal/clitest"
+	"github.com/tagroll/tagroll/internal/sandbox"
+	"github.com/tagroll/tagroll/internal/sandbox/gcp"
+	"github.com/tagroll/tagroll/internal/sandbox/keystone"
+)
+
+// slot is one user in one group, or one key on one resource.
+type slot struct{ target, key string }
+
+// state has "member" for a user's slot, and the value for a key's. An empty slot is left out.
+type state map[slot]string
+
+const member = "member"
+
+// scenario is a random world with a random manifest. What the manifest should do is worked out here,
+// without any of the product's code.
+type scenario struct {
+	*clitest.World
+	random    *rand.Rand
+	resources []*gcp.Resource
+
+	manifest    strings.Builder
+	first, goal state
+	// pruned are the slots that go only because they are not listed.
+	pruned map[slot]bool
+	// troubled says that the manifest names something that does not exist, so no run can exit 0.
+	troubled bool
+}
+
+const users, keys, values = 10, 4, 3
+
+func newScenario(t *testing.T, seed uint64) *scenario {
+	s := &scenario{
+		World:  clitest.NewWorld(t, keystone.New(), gcp.New(gcp.Options{OperationTime: 3 * time.Millisecond})),
+		random: rand.New(rand.NewPCG(seed, 1)), goal: state{}, pruned: map[slot]bool{},
+	}
+	mayBeTroubled := s.chance(3)
+	s.manifest.WriteString("version: 1\n")
+	s.makeGroups(mayBeTroubled)
+	s.makeResources(t, mayBeTroubled)
+	s.first = s.now()
+	s.WriteFile("m.yaml", s.manifest.String())
+	return s
+}
+
+func (s *scenario) chance(oneIn int) bool { return s.random.IntN(oneIn) == 0 }
+
+func (s *scenario) printf(format string, args ...any) { fmt.Fprintf(&s.manifest, format, args...) }
+
+func (s *scenario) makeGroups(mayBeTroubled bool) {
+	ids := map[string]string{}
+	for u := range users {
+		name := fmt.Sprintf("u%d", u)
+		ids[name] = s.Keystone.AddUser(keystone.DefaultDomainID, name).ID
+	}
+	s.printf("openstack:\n  domain: Default\n  groups:\n")
+	for g := range 1 + s.random.IntN(3) {
+		s.makeGroup(fmt.Sprintf("g%d", g), ids, mayBeTroubled && s.chance(2))
+	}
+	bystander := s.Keystone.AddGroup(keystone.DefaultDomainID, "undeclared")
+	s.Keystone.AddMember(bystander.ID, ids["u0"])
+	s.goal[slot{bystander.Name, "u0"}] = member
+}
+
+func (s *scenario) makeGroup(name string, ids map[string]string, misspelt bool) {
+	exists, prunes := !s.chance(6), !s.chance(4)
+	var group keystone.Group
+	if exists {
+		group = s.Keystone.AddGroup(keystone.DefaultDomainID, name)
+	}
+	var members, absent, ignored []string
+	if misspelt {
+		members, s.troubled = append(members, "nobody"), true
+	}
+	for _, user := range slices.Sorted(maps.Keys(ids)) {
+		at, has := slot{name, user}, exists && s.chance(2)
+		if has {
+			s.Keystone.AddMember(group.ID, ids[user])
+		}
+		stays := false
+		switch s.random.IntN(10) {
+		case 0:
+			absent = append(absent, user)
+		case 1:
+			members = append(members, "{name: "+user+", until: 2001-01-01}")
+		case 2:
+			ignored, stays = append(ignored, user), has
+		case 3:
+			members, stays = append(members, "{id: "+ids[user]+"}"), true
+		case 4, 5, 6:
+			members, stays = append(members, user), true
+		default:
+			stays, s.pruned[at] = has && (!prunes || misspelt), true
+		}
+		if stays {
+			s.goal[at] = member
+		}
+	}
+	s.printf("    - {name: %s, create: %t, prune: %t, members: [%s], absent: [%s], ignore: [%s]}\n",
+		name, !exists, prunes, strings.Join(members, ", "), strings.Join(absent, ", "), strings.Join(ignored, ", "))
+}
+
+func (s *scenario) makeResources(t *testing.T, mayBeTroubled bool) {
+	org := s.GCP.AddOrganization(sandbox.Organization, "example.com")
+	project := s.GCP.AddProject(org, sandbox.Project, nil)
+	for k := range keys {
+		s.GCP.AddKey(org, fmt.Sprintf("k%d", k), "v0", "v1", "v2")
+	}
+	s.printf("gcp:\n  targets:\n")
+	for kind, r := range slices.All([]*gcp.Resource{
+		project,
+		s.GCP.Add(project, gcp.Spec{Kind: gcp.Instance, Name: "vm", Location: "us-central1-a"}),
+		s.GCP.Add(project, gcp.Spec{Kind: gcp.Bucket, Name: "assets", Location: "EU"}),
+	}) {
+		s.resources = append(s.resources, r)
+		s.makeTarget(t, []string{"project", "instance", "bucket"}[kind], r, mayBeTroubled && s.chance(3))
+	}
+}
+
+func (s *scenario) makeTarget(t *testing.T, kind string, r *gcp.Resource, misspelt bool) {
+	value := func() string { return fmt.Sprintf("v%d", s.random.IntN(values)) }
+	prunes := s.chance(2)
+	var tags, absent []string
+	if misspelt {
+		tags, s.troubled = append(tags, "no-such-key: v0"), true
+	}
+	for k := range keys {
+		at, has := slot{r.Name, fmt.Sprintf("k%d", k)}, ""
+		if !s.chance(3) {
+			has = value()
+			require.NoError(t, s.GCP.Bind(r, sandbox.Organization+"/"+at.key+"/"+has))
+		}
+		wants := has
+		switch choice := s.random.IntN(4); {
+		case k == 0 || choice < 2:
+			wants = value()
+			tags = append(tags, at.key+": "+wants)
+		case choice == 2:
+			wants, absent = "", append(absent, at.key)
+		case prunes:
+			wants, s.pruned[at] = "", true
+		}
+		if misspelt {
+			wants = has
+		}
+		if wants != "" {
+			s.goal[at] = wants
+		}
+	}
+	s.printf("    - {resource: %s/%s, prune: %t, tags: {%s}, absent: [%s]}\n", kind, r.Name, prunes, strings.Join(tags, ", "), strings.Join(absent, ", "))
+}
+
+// now is what the servers hold.
+func (s *scenario) now() state {
+	s.GCP.FinishOperations()
+	now := state{}
+	for _, group := range s.Keystone.Groups() {
+		for _, user := range s.Keystone.MemberNames(group.ID) {
+			now[slot{group.Name, user}] = member
+		}
+	}
+	for _, r := range s.resources {
+		for _, tag := range s.GCP.Tags(r) {
+			at, value := tagSlot(r.Name, tag)
+			now[at] = value
+		}
+	}
+	return now
+}
+
+func tagSlot(resource, namespaced string) (slot, string) {
+	parts := strings.Split(namespaced, "/")
+	return slot{resource, parts[1]}, parts[2]
+}
