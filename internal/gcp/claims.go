@@ -14,7 +14,7 @@ func (p *Provider) resolveAhead(ctx context.Context, targets []spec.Target) {
 	var jobs []func()
 	tags, keys := map[spec.Tag]bool{}, map[spec.TagKey]bool{}
 	for _, t := range targets {
-		for _, wanted := range tagsOf(t) {
+		for _, wanted := range slices.Concat(t.Tags, t.DocumentTags) {
 			if !tags[wanted.Tag] {
 				tags[wanted.Tag] = true
 				jobs = append(jobs, func() { _, _ = p.resolveTag(ctx, wanted.Tag) })
@@ -28,14 +28,6 @@ func (p *Provider) resolveAhead(ctx context.Context, targets []spec.Target) {
 		}
 	}
 	work.Each(p.options.Pool, "resolving tags", jobs, func(_ int, job func()) { job() })
-}
-
-// tagsOf is the tags that a target asks for, its document's included.
-func tagsOf(t spec.Target) []spec.WantedTag {
-	if t.OnlyRequires() {
-		return nil
-	}
-	return slices.Concat(t.Tags, t.DocumentTags)
 }
 
 // claimOf resolves what a target asks for. The caller sets the rank.
@@ -62,10 +54,8 @@ func (p *Provider) claimOf(ctx context.Context, t spec.Target, r *report) plan.C
 		claim.InDoubt = claim.InDoubt || len(wants) < len(wanted)
 		return wants
 	}
-	if !t.OnlyRequires() {
-		// A document's tag belongs to no one target, and is reported once.
-		claim.Tags, claim.DocumentTags = tags(t.Tags, on), tags(t.DocumentTags, spec.Ref{})
-	}
+	// A document's tag belongs to no one target, and is reported once.
+	claim.Tags, claim.DocumentTags = tags(t.Tags, on), tags(t.DocumentTags, spec.Ref{})
 	claim.Absent, claim.Require = keys(t.Absent, p.resolveAbsent), keys(t.Require, p.resolveKey)
 	return claim
 }

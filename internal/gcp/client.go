@@ -70,6 +70,10 @@ func getJSON[T any](ctx context.Context, over http.RoundTripper, address string,
 	if err != nil {
 		return err
 	}
+	return exchangeJSON(over, req, into)
+}
+
+func exchangeJSON[T any](over http.RoundTripper, req *http.Request, into *T) error {
 	resp, err := over.RoundTrip(req)
 	if err != nil {
 		return err

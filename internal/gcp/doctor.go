@@ -1,20 +1,20 @@
 package gcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
-	"cloud.google.com/go/iam/apiv1/iampb"
 	resourcemanager "cloud.google.com/go/resourcemanager/apiv3"
 	"cloud.google.com/go/resourcemanager/apiv3/resourcemanagerpb"
-	"github.com/googleapis/gax-go/v2"
 	"google.golang.org/api/iterator"
-	"google.golang.org/api/option"
 
 	"github.com/tagroll/tagroll/internal/plan"
 	"github.com/tagroll/tagroll/internal/spec"
@@ -142,10 +142,11 @@ func permissionsOf(t spec.Target) (read, write []string) {
 
 // tagNeeds resolves the spec's tags and keys. It gives what binding each tag takes, and a check for each that cannot be read.
 func (p *Provider) tagNeeds(ctx context.Context, s spec.Spec) ([]need, []plan.Check) {
-	p.resolveAhead(ctx, s.Targets)
+	targets := append(slices.Clone(s.Targets), spec.Target{Resource: &spec.Resource{}, DocumentTags: s.LooseTags})
+	p.resolveAhead(ctx, targets)
 	var problems report
 	byID := map[string]need{}
-	for _, t := range s.Targets {
+	for _, t := range targets {
 		claim := p.claimOf(ctx, t, &problems)
 		for _, want := range slices.Concat(claim.Tags, claim.DocumentTags) {
 			if want.Item.ID != "" {
@@ -158,7 +159,7 @@ func (p *Provider) tagNeeds(ctx context.Context, s spec.Spec) ([]need, []plan.Ch
 	for _, problem := range problems.problems.Sorted() {
 		checks = append(checks, failedCheck("tags", problem))
 	}
-	if len(checks) == 0 && len(s.Targets) > 0 {
+	if len(checks) == 0 && len(s.Targets)+len(s.LooseTags) > 0 {
 		checks = append(checks, check("tags", plan.Pass, "every tag and key in the files resolves", ""))
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b need) int { return cmp.Compare(a.label, b.label) }), slices.Compact(checks)
@@ -201,32 +202,21 @@ func grantAdvice(on, member, role string, missing []string) string {
 	return fmt.Sprintf("gcloud %s add-iam-policy-binding %s --member=%s --role=%s", group, spec.ShellQuote(id), spec.ShellQuote(member), role)
 }
 
+// testPermissions is written by hand, since the one call serves four kinds that each have a client of their own.
 func (p *Provider) testPermissions(ctx context.Context, on string, permissions []string) ([]string, error) {
-	request := &iampb.TestIamPermissionsRequest{Resource: on, Permissions: permissions}
-	options := connect(p.call(ctx), "")
-	switch collection, _, _ := strings.Cut(on, "/"); collection {
-	case "organizations":
-		return testWith(ctx, request, resourcemanager.NewOrganizationsRESTClient, options)
-	case "folders":
-		return testWith(ctx, request, resourcemanager.NewFoldersRESTClient, options)
-	case "projects":
-		return testWith(ctx, request, resourcemanager.NewProjectsRESTClient, options)
-	default:
-		return testWith(ctx, request, resourcemanager.NewTagValuesRESTClient, options)
+	var asked, held struct {
+		Permissions []string `json:"permissions"`
 	}
-}
-
-type permissionTester interface {
-	TestIamPermissions(context.Context, *iampb.TestIamPermissionsRequest, ...gax.CallOption) (*iampb.TestIamPermissionsResponse, error)
-}
-
-func testWith[C permissionTester](ctx context.Context, request *iampb.TestIamPermissionsRequest,
-	newClient func(context.Context, ...option.ClientOption) (C, error), options []option.ClientOption,
-) ([]string, error) {
-	client, err := newClient(ctx, options...)
+	asked.Permissions = permissions
+	body, err := json.Marshal(asked)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := client.TestIamPermissions(ctx, request)
-	return reply.GetPermissions(), err
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, tagHost("")+"/v3/"+on+":testIamPermissions", bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	err = exchangeJSON(p.call(ctx), req, &held)
+	return held.Permissions, err
 }

@@ -69,18 +69,32 @@ func mayBeNamed(wanted spec.Resource, r resource) bool {
 func (e *expansion) hold(claim plan.Claim, r *reached, how overlap) {
 	t := r.target
 	t.Hold.Pruning = true
+	if e.OnlyRequires() {
+		return
+	}
+	wants := slices.Concat(claim.Tags, claim.Absent)
+	if how == possible {
+		wants = append(wants, claim.DocumentTags...)
+		t.Hold.All = t.Hold.All || claim.InDoubt
+	}
+	if t.Hold.Keys == nil {
+		t.Hold.Keys = map[plan.Key]bool{}
+	}
 	rank, diskRank := ranksOf(e.Target)
 	if r.Kind != kindOf(e.Target) {
 		rank = diskRank
 	}
-	if e.OnlyRequires() || how == nearby && slices.ContainsFunc(r.by, func(by mention) bool { return by.rank < rank }) {
-		return
+	for _, want := range wants {
+		if key := want.Item.Key; how == possible || !r.decidesAbove(rank, key) {
+			t.Hold.Keys[key] = true
+		}
 	}
-	t.Hold.All = t.Hold.All || claim.InDoubt
-	if t.Hold.Keys == nil {
-		t.Hold.Keys = map[plan.Key]bool{}
-	}
-	for _, want := range slices.Concat(claim.Tags, claim.DocumentTags, claim.Absent) {
-		t.Hold.Keys[want.Item.Key] = true
-	}
+}
+
+// decidesAbove reports whether a claim that outranks rank names the key.
+func (r *reached) decidesAbove(rank plan.Rank, key plan.Key) bool {
+	names := func(want plan.Want) bool { return want.Item.Key == key }
+	return slices.ContainsFunc(r.claims, func(claim plan.Claim) bool {
+		return claim.Rank < rank && (slices.ContainsFunc(claim.Tags, names) || slices.ContainsFunc(claim.Absent, names))
+	})
 }

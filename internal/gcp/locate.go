@@ -139,7 +139,7 @@ func unknownResource(wanted spec.Resource, others listing) error {
 		names[i] = r.name
 	}
 	return spec.Errorf(spec.CodeUnknownResource, "there is no %s", describe(wanted.Ref())).
-		Hintf("%s", cmp.Or(spec.DidYouMean(wanted.Name, names), "check the name, or take it out of the file if the resource is gone."))
+		Hintf("%s", cmp.Or(spec.DidYouMean(wanted.Name, names), "check its name, project and location; it may have been deleted."))
 }
 
 func unknownLocation(ref spec.Ref) error {

@@ -13,6 +13,7 @@ import (
 type reached struct {
 	resource
 	by     []mention
+	claims []plan.Claim
 	target *plan.Target
 }
 
@@ -44,8 +45,8 @@ func (p *Provider) observe(ctx context.Context, s spec.Spec) ([]*plan.Target, sp
 	claims := p.claims(ctx, expansions, &problems)
 	var targets []*plan.Target
 	for _, r := range resources {
-		r.target = &plan.Target{Ref: r.Ref, Ancestors: p.ancestors(r.resource)}
-		problems.problems = append(problems.problems, plan.MergeClaims(r.target, r.claims(claims))...)
+		r.target, r.claims = &plan.Target{Ref: r.Ref, Ancestors: p.ancestors(r.resource)}, r.ranked(claims)
+		problems.problems = append(problems.problems, plan.MergeClaims(r.target, r.claims)...)
 		targets = append(targets, r.target)
 	}
 	for _, e := range expansions {
@@ -94,7 +95,7 @@ func (r *reached) names() []string {
 	return t.Names()
 }
 
-func (r *reached) claims(of map[*expansion]plan.Claim) []plan.Claim {
+func (r *reached) ranked(of map[*expansion]plan.Claim) []plan.Claim {
 	claims := make([]plan.Claim, len(r.by))
 	for i, by := range r.by {
 		claims[i] = of[by.from]

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	resourcemanager "cloud.google.com/go/resourcemanager/apiv3"
@@ -79,12 +80,15 @@ func (p *Provider) unknownKey(ctx context.Context, wanted spec.TagKey) error {
 	for i, key := range keys {
 		names[i] = key.ShortName
 	}
+	if key, _, hasValue := strings.Cut(wanted.Name, "="); hasValue && slices.Contains(names, key) {
+		return problem.Hintf("did you mean %q? A key is written without its value.", key)
+	}
 	owner := "projects/" + wanted.Parent
 	if spec.IsNumber(wanted.Parent) && p.projectIDs.get(wanted.Parent) == "" {
 		owner = "organizations/" + wanted.Parent
 	}
 	return problem.Hintf("%s", spec.DidYouMean(wanted.Name, names)).
-		Hintf("Reading it takes resourcemanager.tagKeys.get. To create it: gcloud resource-manager tags keys create %s --parent=%s",
+		Hintf("Reading takes resourcemanager.tagKeys.get and resourcemanager.tagValues.get. To create the key: gcloud resource-manager tags keys create %s --parent=%s",
 			spec.ShellQuote(wanted.Name), spec.ShellQuote(owner))
 }
 
@@ -163,7 +167,7 @@ func (p *Provider) dynamicTag(ctx context.Context, wanted spec.Tag) (plan.Item, 
 	switch {
 	case hasCode(err, spec.CodeUnknownTag):
 		return plan.Item{}, spec.Errorf(problem.Code, "%s, and so is its key", problem.Message).
-			Hintf("%s", spec.AsProblem(err, problem.Code).Hint).Hintf("(reading the value takes resourcemanager.tagValues.get)")
+			Hintf("%s", spec.AsProblem(err, problem.Code).Hint)
 	case err != nil:
 		return plan.Item{}, err
 	case key.AllowedValuesRegex == "":

@@ -1,0 +1,32 @@
+package cmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) exportTagsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "tags RESOURCE...",
+		Short: "Print the tags of GCP resources as a manifest",
+		Long: `Print the tags bound to GCP resources as a manifest that diffs clean.
+
+Inherited and system tags are left out. If any resource cannot be read, it prints no manifest.
+
+` + resourceForms(),
+		Example: `  tagroll export tags instance/web-1 bucket/shop-assets > tags.yaml
+
+  # Many at once, as from gcloud compute instances list --uri
+  printf 'instance/web-1\ninstance/web-2\n' | tagroll export tags -`,
+		Args: namesArgs(1, -1),
+		RunE: func(c *cobra.Command, args []string) error {
+			var problems spec.Problems
+			targets := a.resourceTargets(args, spec.Target{}, &problems)
+			if problems != nil {
+				return failure(problems)
+			}
+			return a.printManifest(a.gcp().Export(c.Context(), targets))
+		},
+	}
+}

@@ -1,0 +1,33 @@
+package cmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) tagBindCommand() *cobra.Command {
+	var flags writeFlags
+	c := &cobra.Command{
+		Use:   "bind RESOURCE TAG...",
+		Short: "Bind tags to a resource",
+		Long: "Bind tags to a resource. It asks first only if that would replace a key's value. Other keys are left alone.\n\n" +
+			tagForms + "\n\n" + resourceForms(),
+		Example: `  tagroll tag bind instance/web-2 owner=platform shop-prod/team=web
+  tagroll tag bind instance/web-1 env=prod --yes
+
+  # Many at once, as from gcloud compute disks list --uri
+  printf 'disk/web-1\ndisk/web-2\n' | tagroll tag bind - owner=platform`,
+		Args: namesArgs(2, -1),
+		RunE: func(c *cobra.Command, args []string) error {
+			var problems spec.Problems
+			targets := a.resourceTargets(args[:1], spec.Target{Tags: parseAll(args[1:], a.wantedTag, &problems)}, &problems)
+			if problems != nil {
+				return failure(problems)
+			}
+			return a.write(c, &flags, request{spec: spec.Spec{Targets: targets}, asks: askToReplace})
+		},
+	}
+	flags.declare(c)
+	return c
+}

@@ -1,0 +1,122 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/gcp"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+type tagFindOptions struct {
+	kind, name, under              string
+	labels, projects, has, missing []string
+	min                            int
+}
+
+func selectableKinds(*cobra.Command) []string {
+	return kindWords(func(info spec.KindInfo) bool { return info.Selectable })
+}
+
+func (a *app) tagFindCommand() *cobra.Command {
+	var o tagFindOptions
+	c := &cobra.Command{
+		Use:   "find --kind KIND [--has KEY[=VALUE]] [--missing KEY]",
+		Short: "Find the resources that carry or lack a tag",
+		Long: `Find the resources that carry or lack a tag. Inherited tags count, and are marked.
+
+All conditions must hold; with none, it lists every tag of every match. It looks in --projects, or in every
+project --under a folder or an organization, or else in --project. Whatever could not be read is an error.`,
+		Example: `  tagroll tag find --kind instance --missing owner
+  tagroll tag find --kind instance --has env=dev --under organizations/123456789012
+  tagroll tag find --kind instance --label app=web --name 'web-*' --has cost-center`,
+		Args: namesArgs(0, 0),
+		RunE: func(c *cobra.Command, _ []string) error {
+			query, problems := a.tagQuery(o)
+			if problems != nil {
+				return failure(problems)
+			}
+			rows, problems := a.gcp().Find(c.Context(), query)
+			return printRows(a, append(resourceColumns(), bindingColumns()...), rows, problems)
+		},
+	}
+	f := c.Flags()
+	f.StringVar(&o.kind, "kind", "", "`kind` of resource: "+strings.Join(selectableKinds(c), ", "))
+	f.StringArrayVar(&o.has, "has", nil, "only those with this `KEY[=VALUE]` in effect; may be repeated")
+	f.StringArrayVar(&o.missing, "missing", nil, "only those without this `KEY`; may be repeated")
+	f.StringSliceVar(&o.labels, "label", nil, "only those with this label, as `KEY=VALUE`; may be repeated")
+	f.StringVar(&o.name, "name", "", "only those whose name matches this `glob`")
+	f.StringSliceVar(&o.projects, "projects", nil, "look in these `projects`, separated by commas")
+	f.StringVar(&o.under, "under", "", "look in every project below this `node`: folders/NUMBER or organizations/NUMBER")
+	f.IntVar(&o.min, "min", 0, "fail if there are fewer resources than this to look at")
+	complete(c, "kind", selectableKinds)
+	return c
+}
+
+func (a *app) tagQuery(o tagFindOptions) (gcp.Query, spec.Problems) {
+	var problems spec.Problems
+	selector, err := a.selector(o)
+	if err != nil {
+		problems = append(problems, spec.AsProblem(err, spec.CodeUsage))
+	}
+	var tags, keys []string
+	for _, text := range o.has {
+		if strings.Contains(text, "=") || strings.Count(text, "/") > 1 || strings.HasPrefix(text, "tagValues/") {
+			tags = append(tags, text)
+		} else {
+			keys = append(keys, text)
+		}
+	}
+	query := gcp.Query{
+		Select:  selector,
+		HasTags: parseAll(tags, func(text string) (spec.Tag, error) { return spec.ParseTag(text, a.settings.parent) }, &problems),
+		HasKeys: parseAll(keys, a.tagKey, &problems), Missing: parseAll(o.missing, a.tagKey, &problems),
+	}
+	return query, problems
+}
+
+func (a *app) selector(o tagFindOptions) (spec.Selector, error) {
+	info, err := spec.FindKind("", spec.Kind(o.kind))
+	if err != nil || !info.Selectable {
+		return spec.Selector{}, fmt.Errorf("--kind must be one of %s", strings.Join(selectableKinds(nil), ", "))
+	}
+	s := spec.Selector{Kind: info.Kind, Labels: map[string]string{}, Projects: o.projects, Under: o.under, Min: o.min}
+	for _, label := range o.labels {
+		key, value, ok := strings.Cut(label, "=")
+		if _, repeated := s.Labels[key]; !ok || key == "" || repeated {
+			return s, fmt.Errorf("--label %q is not KEY=VALUE with a key of its own", label)
+		}
+		s.Labels[key] = value
+	}
+	var nameErr, locationErr error
+	if o.name != "" {
+		s.Name, nameErr = spec.ParseGlob(o.name)
+	}
+	if info.Located() {
+		s.Location, locationErr = spec.ParseLocation(a.settings.location)
+	}
+	if s.Under == "" && len(s.Projects) == 0 && a.settings.project != "" {
+		s.Projects = []string{a.settings.project}
+	}
+	return s, cmp.Or(nameErr, locationErr, checkScope(s))
+}
+
+func checkScope(s spec.Selector) error {
+	node, number, _ := strings.Cut(s.Under, "/")
+	switch {
+	case (s.Under == "") == (len(s.Projects) == 0):
+		return errors.New("say where to look with one of --project, --projects and --under")
+	case s.Under != "" && (node != "folders" && node != "organizations" || !spec.IsNumber(number)):
+		return fmt.Errorf("--under %q is not folders/NUMBER or organizations/NUMBER", s.Under)
+	}
+	for _, project := range s.Projects {
+		if !spec.IsProject(project) {
+			return fmt.Errorf("%q is not a project ID or number", project)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+package cmd
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/gcp"
+	"github.com/tagroll/tagroll/internal/output"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) tagKeysCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "keys",
+		Short: "List the tag keys of an organization or a project",
+		Long:  "List the tag keys of --parent or, without it, of --project. A dynamic key shows the pattern that its values must match.",
+		Example: `  tagroll tag keys
+  tagroll tag keys --parent shop-prod`,
+		Args: namesArgs(0, 0),
+		RunE: func(c *cobra.Command, _ []string) error {
+			text := cmp.Or(a.settings.parent, a.settings.project)
+			if text == "" {
+				return spec.Errorf(spec.CodeUsage, "no owner of keys given").Hintf("pass --parent with an organization number or a project ID")
+			}
+			owner, err := spec.ParseTagParent(text)
+			if err != nil {
+				return err
+			}
+			keys, problems := a.gcp().Keys(c.Context(), owner)
+			return printRows(a, []output.Column[gcp.TagKey]{
+				{Header: "KEY", Cell: func(k gcp.TagKey) string { return k.Item.Name }},
+				{Header: "ID", Cell: func(k gcp.TagKey) string { return k.Item.ID }},
+				{Header: "PATTERN", Cell: func(k gcp.TagKey) string { return k.AllowedValues }},
+				{Header: "DESCRIPTION", Cell: func(k gcp.TagKey) string { return k.Description }},
+			}, keys, problems)
+		},
+	}
+}

@@ -1,0 +1,43 @@
+package cmd
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func (a *app) tagUnbindCommand() *cobra.Command {
+	var flags writeFlags
+	c := &cobra.Command{
+		Use:   "unbind RESOURCE KEY...",
+		Short: "Unbind tag keys from a resource",
+		Long: `Unbind tag keys from a resource, whatever their values, without asking. Inherited and system tags stay.
+
+A KEY is KEY (of --parent), PARENT/KEY or tagKeys/ID.
+
+` + resourceForms(),
+		Example: `  tagroll tag unbind bucket/shop-assets legacy
+  tagroll tag unbind instance/db-1 owner --dry-run`,
+		Args: namesArgs(2, -1),
+		RunE: func(c *cobra.Command, args []string) error {
+			var problems spec.Problems
+			targets := a.resourceTargets(args[:1], spec.Target{Absent: parseAll(args[1:], a.keyToUnbind, &problems)}, &problems)
+			if problems != nil {
+				return failure(problems)
+			}
+			return a.write(c, &flags, request{spec: spec.Spec{Targets: targets}, asks: askNever})
+		},
+	}
+	flags.declare(c)
+	return c
+}
+
+func (a *app) keyToUnbind(text string) (spec.WantedKey, error) {
+	key, err := a.tagKey(text)
+	if strings.HasPrefix(text, "tagValues/") || err != nil && strings.Count(text, "/") > 1 {
+		err = spec.Errorf(spec.CodeUsage, "%q is a tag value, and unbind takes keys", text).Hintf("write KEY, PARENT/KEY or tagKeys/ID")
+	}
+	return spec.WantedKey{Key: key}, err
+}

@@ -1,0 +1,159 @@
+package gcp
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/plan"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// Binding is a tag in effect on a resource, or a key that is not. Its JSON is part of the public contract.
+type Binding struct {
+	Target spec.Ref `json:"target"`
+	// Item is left out for a resource that has no tag at all.
+	Item      spec.Ref `json:"item,omitzero"`
+	Inherited bool     `json:"inherited"`
+	// Missing says that Item is a key that is not in effect.
+	Missing bool `json:"missing,omitempty"`
+}
+
+// survey reads the targets, and gives those that were seen, in order.
+func (p *Provider) survey(ctx context.Context, wanted ...spec.Target) ([]*plan.Target, spec.Problems) {
+	targets, problems := p.observe(ctx, spec.Spec{Targets: wanted})
+	if ctx.Err() != nil {
+		problems = append(problems, spec.Errorf(spec.CodeInterrupted, "interrupted"))
+	}
+	targets = slices.DeleteFunc(targets, func(t *plan.Target) bool { return t.Sight != plan.Whole })
+	slices.SortFunc(targets, func(a, b *plan.Target) int { return a.Ref.Compare(b.Ref) })
+	return targets, problems
+}
+
+// List gives the tags in effect on the targets' resources.
+func (p *Provider) List(ctx context.Context, wanted []spec.Target) ([]Binding, spec.Problems) {
+	targets, problems := p.survey(ctx, wanted...)
+	var rows []Binding
+	for _, t := range targets {
+		rows = append(rows, bindingsOf(t)...)
+	}
+	return rows, problems
+}
+
+func bindingsOf(t *plan.Target) []Binding {
+	var rows []Binding
+	for _, item := range t.Have {
+		rows = append(rows, Binding{Target: t.Ref, Item: item.Ref})
+	}
+	for key, item := range t.Inherited {
+		if _, overridden := t.Have[key]; !overridden {
+			rows = append(rows, Binding{Target: t.Ref, Item: item.Ref, Inherited: true})
+		}
+	}
+	slices.SortFunc(rows, func(a, b Binding) int { return a.Item.Compare(b.Item) })
+	return rows
+}
+
+// Query asks which of a selector's resources carry some tags and lack others. All its conditions must hold.
+type Query struct {
+	Select           spec.Selector
+	HasTags          []spec.Tag
+	HasKeys, Missing []spec.TagKey
+}
+
+// Find gives a row for each condition of each resource that meets them all. With no conditions, it gives every tag.
+func (p *Provider) Find(ctx context.Context, q Query) ([]Binding, spec.Problems) {
+	var unresolved report
+	has := slices.Concat(resolveAll(ctx, q.HasTags, p.resolveTag, &unresolved), resolveAll(ctx, q.HasKeys, p.resolveKey, &unresolved))
+	missing := resolveAll(ctx, q.Missing, p.resolveKey, &unresolved)
+	if len(unresolved.problems) > 0 {
+		return nil, unresolved.problems
+	}
+	targets, problems := p.survey(ctx, spec.Target{Select: &q.Select})
+	if len(targets) == 0 && len(problems) == 0 {
+		problems = spec.Problems{spec.Warnf(spec.CodeNoMatch, "there is no such %s to look at", q.Select.Kind.Word()).Hintf("check the labels, name and location")}
+	}
+	var rows []Binding
+	for _, t := range targets {
+		rows = append(rows, answer(t, has, missing)...)
+	}
+	return rows, problems
+}
+
+func resolveAll[T any](ctx context.Context, wanted []T, resolve func(context.Context, T) (plan.Item, error), problems *report) []plan.Item {
+	items := make([]plan.Item, len(wanted))
+	for i, w := range wanted {
+		var err error
+		items[i], err = resolve(ctx, w)
+		problems.add(err, spec.Source{}, spec.Ref{}, spec.Ref{})
+	}
+	return items
+}
+
+// answer is the evidence that a resource meets the conditions, or nothing if it does not.
+func answer(t *plan.Target, has, missing []plan.Item) []Binding {
+	if len(has)+len(missing) == 0 {
+		if rows := bindingsOf(t); len(rows) > 0 {
+			return rows
+		}
+		return []Binding{{Target: t.Ref}}
+	}
+	effective := maps.Clone(t.Inherited)
+	maps.Copy(effective, t.Have)
+	var rows []Binding
+	for _, want := range has {
+		item, inEffect := effective[want.Key]
+		if !inEffect || want.Kind == spec.KindTag && item.Value != want.Value && item.Name != want.Name {
+			return nil
+		}
+		_, direct := t.Have[want.Key]
+		rows = append(rows, Binding{Target: t.Ref, Item: item.Ref, Inherited: !direct})
+	}
+	for _, key := range missing {
+		if _, inEffect := effective[key.Key]; inEffect {
+			return nil
+		}
+		rows = append(rows, Binding{Target: t.Ref, Item: key.Ref, Missing: true})
+	}
+	return rows
+}
+
+// Export is the spec that the targets' resources meet now. Inherited and system tags are not theirs to declare.
+func (p *Provider) Export(ctx context.Context, wanted []spec.Target) (spec.Spec, spec.Problems) {
+	targets, problems := p.survey(ctx, wanted...)
+	var s spec.Spec
+	for _, t := range targets {
+		exported := spec.Target{Resource: reference(t.Ref)}
+		for _, row := range bindingsOf(t) {
+			if !row.Inherited && !spec.IsSystemTag(row.Item.Name) {
+				exported.Tags = append(exported.Tags, spec.WantedTag{Tag: declaration(row.Item)})
+			}
+		}
+		s.Targets = append(s.Targets, exported)
+	}
+	return s, problems
+}
+
+// reference names a resource so that it needs no search.
+func reference(ref spec.Ref) *spec.Resource {
+	r := &spec.Resource{Kind: ref.Kind, Name: ref.Name, Project: ref.Project, Location: ref.Location}
+	if info, err := spec.FindKind("", ref.Kind); err == nil {
+		if !info.InProject() {
+			r.Project = ""
+		}
+		if info.Located() && r.Location == "" {
+			r.Location = spec.Global
+		}
+	}
+	return r
+}
+
+// declaration is a tag by name or, for one that cannot be written so, such as a value's child, by ID.
+func declaration(tag spec.Ref) spec.Tag {
+	parsed, err := spec.ParseTag(tag.Name, "")
+	if tag.ID != "" && (err != nil || strings.Count(tag.Name, "/") != 2) {
+		return spec.Tag{ID: tag.ID}
+	}
+	return parsed
+}
