@@ -20,12 +20,12 @@ func (l labels) accessColumns() []Column[plan.Grant] {
 	return []Column[plan.Grant]{
 		{Header: "Holder", Cell: func(g plan.Grant) string { return l.target(g.Holder) }},
 		{Header: "Role", Cell: func(g plan.Grant) string { return g.Role }},
-		{Header: "Scope", Cell: Scope},
+		{Header: "Scope", Cell: describeScope},
 	}
 }
 
-// Scope says in a few words where a role holds.
-func Scope(g plan.Grant) string {
+// describeScope says in a few words where a role holds.
+func describeScope(g plan.Grant) string {
 	scope := g.Scope.Kind.Word()
 	if g.Scope.Name != "" || g.Scope.ID != "" {
 		scope = labels{}.target(g.Scope)

@@ -62,7 +62,9 @@ func (in tokens) writeField(w io.Writer) error {
 		return err
 	}
 	holder := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key, value}}
-	if value.Kind != yaml.SequenceNode || !in.More() {
+	// After a key that is quoted or long, YAML may indent the list, and later elements would not line up.
+	const longKey = 100
+	if value.Kind != yaml.SequenceNode || !in.More() || key.Style != 0 || len(key.Value) > longKey {
 		return in.dump(w, holder, value)
 	}
 	for list := value; in.More(); holder = list {

@@ -25,7 +25,7 @@ func (p *Printer) Document(doc plan.Document) error {
 		defer p.recap(p.untold(doc.Problems))
 		return p.print(documentSuite(doc).write)
 	case GitHub:
-		return p.print(func(w io.Writer) error { return writeAnnotations(w, doc, summarise(doc)) })
+		return p.annotate(doc, summarise(doc))
 	case CSV:
 		err := p.print(func(w io.Writer) error { return writeCSV(w, fullChangeColumns(), doc.Changes, !p.options.NoHeaders) })
 		if len(doc.Access) > 0 {

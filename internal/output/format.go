@@ -30,9 +30,3 @@ func ParseFormat(name string) (Format, error) {
 	}
 	return "", fmt.Errorf("unknown output format %q; use table, json, yaml, csv, markdown, junit or github", name)
 }
-
-// ShowsRows reports whether Rows can use the format, so that a command can refuse before it reads anything.
-func (f Format) ShowsRows() bool { return f != JUnit && f != GitHub }
-
-// IsData reports whether the format is JSON or YAML.
-func (f Format) IsData() bool { return f == JSON || f == YAML }

@@ -11,6 +11,15 @@ import (
 	"github.com/tagroll/tagroll/internal/spec"
 )
 
+// annotate tells errors on stderr only if stdout fails, since annotations show in the log.
+func (p *Printer) annotate(doc plan.Document, summary string) error {
+	err := p.print(func(w io.Writer) error { return writeAnnotations(w, doc, summary) })
+	if err != nil {
+		p.recap(doc.Problems)
+	}
+	return err
+}
+
 // writeAnnotations writes GitHub's workflow commands. It shows only the first few of a step, so errors lead.
 func writeAnnotations(w io.Writer, doc plan.Document, summary string) error {
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")

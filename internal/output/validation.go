@@ -33,7 +33,7 @@ func (p *Printer) Validation(files []string, summary string, problems spec.Probl
 		defer p.recap(problems)
 		return p.print(validationSuite(files, problems).write)
 	case GitHub:
-		return p.print(func(w io.Writer) error { return writeAnnotations(w, plan.Document{Problems: problems}, summary) })
+		return p.annotate(plan.Document{Problems: problems}, summary)
 	case CSV:
 		err := p.print(func(w io.Writer) error { return writeCSV(w, problemColumns(), problems, !p.options.NoHeaders) })
 		p.Problems(problems)
