@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -147,7 +148,7 @@ func (d *directory) suggest(ctx context.Context, q query, thorough bool) string 
 		return hint
 	}
 	if !asked {
-		hint = spec.DidYouMean(q.name, d.names[q.domain.ID])
+		hint = cmp.Or(d.elsewhere(ctx, q), spec.DidYouMean(q.name, d.names[q.domain.ID]))
 	}
 	if hint == "" && thorough && !d.tried[q.domain.ID] {
 		d.listOnce(ctx, q.domain.ID, hintPages)
@@ -155,6 +156,17 @@ func (d *directory) suggest(ctx context.Context, q query, thorough bool) string 
 	}
 	d.hints[q] = hint
 	return hint
+}
+
+// elsewhere points to a namesake in another domain, for a name whose domain was left out.
+func (d *directory) elsewhere(ctx context.Context, q query) string {
+	for _, domainID := range slices.Sorted(maps.Keys(d.names)) {
+		if len(d.byName[placedName{domainID, q.name}]) > 0 {
+			other, _ := d.session.domainByID(ctx, domainID) // Its ID stands in for a name that cannot be read.
+			return fmt.Sprintf("did you mean %q of domain %s?", q.name, other.Name)
+		}
+	}
+	return ""
 }
 
 // withSuggestion adds a "did you mean" to the error for a name that does not exist.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -45,8 +46,10 @@ func codeOf(err error) spec.Code {
 // describe is one line about an error that has no better explanation.
 func describe(err error) string {
 	status, message := refusalOf(err)
-	switch _, garbled := errors.AsType[*json.SyntaxError](err); {
-	case garbled:
+	_, garbled := errors.AsType[*json.SyntaxError](err)
+	_, misshapen := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case garbled || misshapen || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return errNotKeystone.Error()
 	case status == 0:
 		return err.Error()

@@ -31,6 +31,9 @@ func (p *Provider) Export(ctx context.Context, choice Choice, readOnly []string)
 	if r.all().Failed() {
 		return spec.Spec{}, r.all()
 	}
+	if len(rosters) == 0 {
+		return spec.Spec{}, spec.Problems{spec.Errorf(spec.CodeNoMatch, "there is no group to export")}
+	}
 	own := s.identity.Domain
 	if own.ID != "" {
 		r.add(spec.Warnf(spec.CodePartialView, "members from outside domain %s are hidden from this login, so the groups are exported with prune: false", own.Name))

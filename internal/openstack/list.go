@@ -44,28 +44,27 @@ const (
 
 // entry is a user, a group or a domain.
 type entry struct {
-	ID          string      `json:"id"`
-	Name        string      `json:"name"`
-	DomainID    string      `json:"domain_id"`
-	Description looseText   `json:"description"`
-	Disabled    invertedYes `json:"enabled"`
+	ID, Name, DomainID, Description string
+	Disabled                        bool
 	// Expires is set on the groups that a user is in by a federated login.
-	Expires string `json:"membership_expires_at"`
+	Expires string
 }
 
-// invertedYes reads "enabled", which some directories send as text, so that leaving it out means enabled.
-type invertedYes bool
-
-func (b *invertedYes) UnmarshalJSON(data []byte) error {
-	*b = invertedYes(strings.EqualFold(strings.Trim(string(data), `"`), "false"))
-	return nil
-}
-
-// looseText is a field that Keystone stores unchecked. What is not text reads as empty.
-type looseText string
-
-func (t *looseText) UnmarshalJSON(data []byte) error {
-	_ = json.Unmarshal(data, (*string)(t))
+// UnmarshalJSON goes by exact keys, since Keystone lets a user carry extra attributes of any type, such as "Name".
+// Some directories send "enabled" as text.
+func (e *entry) UnmarshalJSON(data []byte) error {
+	var fields map[string]any
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	text := func(key string) string {
+		value, _ := fields[key].(string)
+		return value
+	}
+	*e = entry{
+		ID: text("id"), Name: text("name"), DomainID: text("domain_id"), Description: text("description"), Expires: text("membership_expires_at"),
+		Disabled: fields["enabled"] == false || strings.EqualFold(text("enabled"), "false"),
+	}
 	return nil
 }
 

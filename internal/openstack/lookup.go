@@ -138,7 +138,7 @@ func namesOf(rows []entry) []string {
 
 func (s *session) userRef(ctx context.Context, user entry) (spec.Ref, error) {
 	d, err := s.domainByID(ctx, user.DomainID)
-	return spec.Ref{Kind: spec.KindUser, Name: user.Name, ID: user.ID, Domain: d.Name, Disabled: bool(user.Disabled)}, err
+	return spec.Ref{Kind: spec.KindUser, Name: user.Name, ID: user.ID, Domain: d.Name, Disabled: user.Disabled}, err
 }
 
 func (s *session) groupRef(ctx context.Context, group entry) (spec.Ref, error) {

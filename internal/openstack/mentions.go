@@ -131,7 +131,7 @@ func (v *survey) reportUnknownUsers(groups []*declared) {
 		}
 		unlisted := g.unlisted()
 		for _, problem := range g.unknown {
-			if len(unlisted) > 0 && g.Managed && problem.Item.ID == "" {
+			if len(unlisted) > 0 && (g.Prune || g.Source.File != "") && problem.Item.ID == "" {
 				problem = problem.Hintf("If the user was renamed, look among the members who are not listed: %s.", spec.Abridge(unlisted, shownNames))
 			}
 			if g.Prune {

@@ -111,12 +111,15 @@ func (v *survey) resolveGroups(ctx context.Context, groups []*declared) {
 	answers := known.resolve(ctx, queries)
 	for _, g := range groups {
 		if q := g.query(); g.trouble == nil {
-			g.trouble = v.settle(ctx, g, answers[q])
-			if g.trouble = known.withSuggestion(ctx, q, g.trouble); codeOf(g.trouble) == spec.CodeUnknownGroup && g.creatable() && g.Source.File != "" {
-				g.trouble = spec.AsProblem(g.trouble, spec.CodeUnknownGroup).Hintf("With `create: true`, apply creates it.")
-			}
+			g.trouble = known.withSuggestion(ctx, q, v.settle(ctx, g, answers[q]))
 		}
-		g.selected = g.selected || v.spec.Selects(g.target.Names()...)
+		code := codeOf(g.trouble)
+		if code == spec.CodeUnknownGroup && g.creatable() && g.Source.File != "" {
+			g.trouble = spec.AsProblem(g.trouble, code).Hintf("With `create: true`, apply creates it.")
+		}
+		// A group whose names could not be read may be one that --only means, so it must not drop out unseen.
+		unread := g.trouble != nil && code != spec.CodeUnknownGroup && code != spec.CodeUnknownDomain
+		g.selected = g.selected || v.spec.Selects(g.target.Names()...) || unread && maySelect(v.spec, g.Ref)
 	}
 	refuseDoubles(groups)
 }

@@ -63,7 +63,7 @@ func (p *Provider) Rosters(ctx context.Context, choice Choice) ([]Roster, spec.P
 
 func (s *session) roster(ctx context.Context, group entry) (Roster, error) {
 	ref, err := s.groupRef(ctx, group)
-	roster := Roster{Group: ref, Description: string(group.Description)}
+	roster := Roster{Group: ref, Description: group.Description}
 	if err != nil {
 		return roster, err
 	}

@@ -24,7 +24,7 @@ func TestAnLDAPDomainIsReadAndSaysWhyItCannotBeWritten(t *testing.T) {
 		assert.Equal(t, 3, c.diff().Expect(0).Document().Summary.Unchanged)
 
 		c.declare("groups: [{name: staff, members: [ALICE, bob]}]")
-		problem(t, c.diff().Expect(0), spec.CodeInexactName)
+		assert.Contains(t, c.diff().Expect(0).Codes(), spec.CodeInexactName)
 
 		c.declare("groups: [{name: new, domain: %s, create: true, members: []}]", keystonetest.LDAPDomain)
 		for _, args := range [][]string{{"group", "add", "staff", "carol"}, {"group", "remove", "staff", "bob"}, {"apply", "-f", "m.yaml", "--yes"}} {
@@ -172,5 +172,15 @@ func TestAReaderCanPlanAndIsToldWhatWritingTakes(t *testing.T) {
 		assert.Contains(t, refusal.Message, "identity:add_user_to_group")
 		assert.Regexp(t, "admin role.*reader on the system", refusal.Hint)
 		assert.Empty(t, c.MemberNames(ops))
+	})
+}
+
+func TestAUsersExtraAttributesAreIgnored(t *testing.T) {
+	each(t, func(t *testing.T, c cloud) {
+		c.team("ops", "alice")
+		extra := keystonetest.Object{"ID": 7, "Links": 1, "membership_expires_at": true}
+		c.AsAdmin(http.MethodPatch, "/users/"+c.FindUser(c.home, "alice").ID, keystonetest.Object{"user": extra}).Expect(http.StatusOK)
+		c.declare("groups: [{name: ops, members: [alice]}]")
+		assert.Equal(t, 1, c.diff().Expect(0).Document().Summary.Unchanged)
 	})
 }

@@ -55,6 +55,7 @@ func TestGroupCheckAddAndRemove(t *testing.T) {
 		assert.Equal(t, []string{"alice", "bob", "carol"}, c.MemberNames(ops))
 		c.Run("group", "check", "ops", "carol", "--user-domain", partners.ID).Expect(0)
 
+		assert.Contains(t, c.Run("group", "remove", "ops", "carol").Expect(0).Stderr, `did you mean "carol" of domain `+partners.Name)
 		c.Run("group", "remove", "ops", "--ids", bob.ID).Expect(0)
 		assert.Equal(t, []string{"remove ops alice done"}, changes(c.json("group", "remove", "ops", "alice", "bob").Expect(0)))
 		assert.Equal(t, []string{"carol"}, c.MemberNames(ops))
@@ -161,9 +162,9 @@ func TestOffboard(t *testing.T) {
 		assert.Contains(t, commands, "openstack user set --disable "+mallory.ID)
 
 		if c.StandIn == nil {
-			script := c.Command("openstack")
-			script.Stdin = strings.NewReader(strings.ReplaceAll(strings.Join(commands, "\n"), "openstack ", "") + "\n")
-			c.Start(script).Wait().Expect(0)
+			for _, command := range commands {
+				c.openstack(command)
+			}
 			assert.Empty(t, c.json("user", "offboard", "mallory").Expect(0).Codes(), "the hints end all access")
 		}
 	})
@@ -205,6 +206,7 @@ func TestExportCoversEveryDomainAndNamesakes(t *testing.T) {
 	w.WriteFile("m.yaml", w.Run("export", "groups", "ops").Expect(0).Stdout)
 	assert.Equal(t, plan.Summary{Unchanged: 2}, w.diff().Expect(0).Document().Summary)
 	assert.Len(t, rows(w.json("group", "list").Expect(0)), 4)
+	assert.Empty(t, w.Run("export", "groups", "--domain", w.AddDomain("bare").Name).Expect(1).Stdout)
 	assert.Empty(t, w.Run("export", "groups", "opz").Expect(1).Stdout)
 	assert.Empty(t, w.Run("export", "groups", "--read-only", "crop").Expect(1).Stdout)
 }

@@ -63,6 +63,14 @@ func (c cloud) logIn(auth keystonetest.Auth) {
 	c.Setenv("OS_CLOUD", "test")
 }
 
+// openstack runs a command line of the official client, which unlike Go would ask the proxy for loopback too.
+func (c cloud) openstack(line string) string {
+	words := strings.Fields(line)
+	command := c.Command(words[0], words[1:]...)
+	command.Env = append(command.Env, "NO_PROXY=127.0.0.1")
+	return c.Start(command).Wait().Expect(0).Stdout
+}
+
 // people makes users in the test's domain, and gives them by name.
 func (c cloud) people(names ...string) map[string]keystonetest.User {
 	users := map[string]keystonetest.User{}

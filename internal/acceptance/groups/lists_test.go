@@ -37,7 +37,7 @@ func TestListLimitMisleadsNoCommand(t *testing.T) {
 		c.diff("--no-prune").Expect(0)
 		assert.Empty(t, c.Run("export", "groups").Expect(1).Stdout)
 		assert.Contains(t, c.Run("export", "groups", "small").Expect(0).Stdout, "new")
-		problem(t, c.json("group", "members", "big").Expect(1), spec.CodeIncompleteList)
+		assert.Contains(t, c.json("group", "members", "big").Expect(1).Codes(), spec.CodeIncompleteList)
 		assert.Nil(t, rows(c.json("group", "list").Expect(1))[0].Count)
 		c.Run("group", "check", "big", "stray").Expect(0)
 		assert.Equal(t, plan.Fail, verdicts(c.json("doctor", "-f", "m.yaml").Expect(1))["lists"])
@@ -53,7 +53,7 @@ func TestOffboardingFromMoreGroupsThanAListHoldsIsNotDone(t *testing.T) {
 			groups = append(groups, c.Group(c.home, name, mallory))
 		}
 		assert.Empty(t, c.Run("export", "groups").Expect(1).Stdout)
-		problem(t, c.json("user", "offboard", "mallory", "--yes").Expect(4), spec.CodeIncompleteList)
+		assert.Contains(t, c.json("user", "offboard", "mallory", "--yes").Expect(4).Codes(), spec.CodeIncompleteList)
 		c.Run("user", "offboard", "mallory", "--yes").Expect(0)
 		for _, group := range groups {
 			assert.False(t, c.IsMember(group, mallory))
@@ -228,4 +228,15 @@ func TestLargeGroupsConverge(t *testing.T) {
 			w.diff().Expect(0)
 		})
 	}
+}
+
+func TestOnlyDoesNotDropAGroupWhoseNameCannotBeRead(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.team("ops-1")
+	second := w.team("ops-2", "mallory")
+	w.declare("groups: [{name: ops-1, members: []}, {id: %s, members: []}]", second)
+	w.diff("--only", "ops-*").Expect(2)
+	w.when(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, second) }, answer(http.StatusInternalServerError))
+	w.diff("--only", "ops-*").Expect(1)
 }

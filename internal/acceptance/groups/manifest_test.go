@@ -2,14 +2,12 @@ package groups
 
 import (
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/tagroll/tagroll/internal/keystonetest"
 	"github.com/tagroll/tagroll/internal/plan"
@@ -40,10 +38,7 @@ func TestAManifestConverges(t *testing.T) {
 		assert.Equal(t, 4, c.diff().Expect(0).Document().Summary.Unchanged)
 
 		if c.StandIn == nil {
-			_, err := exec.LookPath("openstack")
-			require.NoError(t, err, "the real servers' tests need the openstack client")
-			shown := c.Start(c.Command("openstack", "user", "list", "--group", ops.ID, "-f", "value", "-c", "Name")).Wait().Expect(0)
-			assert.ElementsMatch(t, want, strings.Fields(shown.Stdout))
+			assert.ElementsMatch(t, want, strings.Fields(c.openstack("openstack user list --group "+ops.ID+" -f value -c Name")))
 		}
 	})
 }
@@ -139,7 +134,7 @@ func TestAMisspeltNameGetsASuggestion(t *testing.T) {
 		c.people("alice")
 		c.declare(`groups:
 			- {name: platform, members: [alcie, mallory]}
-			- {name: platfrom, members: []}
+			- {name: platforn, members: []}
 			- {name: ops, domain: nowhere, members: []}`)
 		result := c.diff().Expect(1)
 		assert.Contains(t, problem(t, result, spec.CodeUnknownUser).Hint, `did you mean "alice"?`)
@@ -290,7 +285,7 @@ func TestMassRemovalHoldsBackItsGroupButNoExpiry(t *testing.T) {
 		crowd, staying := numbered("u", 0, 6), numbered("s", 0, 14)
 		big, small := c.team("big", crowd...), c.team("small", append(slices.Clone(staying), "dave")...)
 		c.declare("groups:\n- {name: big, members: [u00000]}\n- {name: small, members: %s}", list(append(slices.Clone(staying), "{name: dave, until: 2020-01-01}")))
-		problem(t, c.apply().Expect(4), spec.CodeMassRemoval)
+		assert.Contains(t, c.apply().Expect(4).Codes(), spec.CodeMassRemoval)
 		assert.Equal(t, crowd, c.MemberNames(big))
 		assert.Equal(t, staying, c.MemberNames(small))
 
@@ -303,7 +298,7 @@ func TestEmptyingAGroupMustBeAllowed(t *testing.T) {
 	each(t, func(t *testing.T, c cloud) {
 		ops := c.team("ops", "alice")
 		c.declare("groups: [{name: ops, members: []}]")
-		problem(t, c.apply().Expect(3), spec.CodeEmptyGroup)
+		assert.Contains(t, c.apply().Expect(3).Codes(), spec.CodeEmptyGroup)
 		c.apply("--no-prune").Expect(0)
 		assert.Equal(t, []string{"alice"}, c.MemberNames(ops))
 		c.apply("--allow", "empty-group").Expect(0)

@@ -81,7 +81,7 @@ func TestAUserDeletedJustBeforeTheWrite(t *testing.T) {
 	w.declare("groups: [{name: ops, members: [bob], absent: [mallory]}]")
 	result := w.apply().Expect(4)
 	assert.Equal(t, []string{"add ops bob failed", "remove ops mallory done"}, changes(result))
-	problem(t, result, spec.CodeUnknownUser)
+	assert.Contains(t, result.Codes(), spec.CodeUnknownUser)
 }
 
 func TestATokenIsRenewedOnceForAllWorkers(t *testing.T) {
