@@ -1,9 +1,6 @@
 package spec
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Nesting is how the groups of a spec include one another, by their index in Spec.Groups.
 type Nesting struct {
@@ -16,6 +13,7 @@ type Nesting struct {
 // NestGroups links each nested reference to its declaration. It reports groups declared twice,
 // cycles, and references to groups that are undeclared or have no member list.
 func NestGroups(groups []Group) (Nesting, Problems) {
+	const mostHints = 20
 	declared, problems := indexGroups(groups)
 	nesting := Nesting{Includes: make([][]int, len(groups))}
 	for i, g := range groups {
@@ -26,9 +24,14 @@ func NestGroups(groups []Group) (Nesting, Problems) {
 				ref.Domain = g.Ref.Domain
 			}
 			j, ok := declared[identities(ref)[0]]
+			// A hint looks at every group, so only the first few problems get one.
+			candidates := groups
+			if len(problems) >= mostHints {
+				candidates = nil
+			}
 			switch {
 			case !ok:
-				problems = append(problems, undeclared(groups, ref, n.Source))
+				problems = append(problems, undeclared(candidates, ref, n.Source))
 			case !groups[j].Managed:
 				problems = append(problems, Errorf(CodeInvalid, "nested group %q has no member list in these files", ref).
 					At(n.Source).Hintf("give it members or membersFrom at %s", groups[j].Source))
@@ -101,15 +104,16 @@ func (n *Nesting) sort(groups []Group) Problems {
 	var problems Problems
 	var path []int
 	entered, left := make([]bool, len(groups)), make([]bool, len(groups))
+	depth := make([]int, len(groups))
 	var visit func(i int)
 	visit = func(i int) {
 		if entered[i] {
 			if !left[i] {
-				problems = append(problems, cycle(groups, path[slices.Index(path, i):]))
+				problems = append(problems, cycle(groups, path[depth[i]:]))
 			}
 			return
 		}
-		entered[i], path = true, append(path, i)
+		entered[i], depth[i], path = true, len(path), append(path, i)
 		for _, j := range n.Includes[i] {
 			visit(j)
 		}
