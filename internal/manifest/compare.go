@@ -98,8 +98,8 @@ func cover(targets []spec.Target) map[string]coverage {
 
 func compareTargets(base, head []spec.Target) spec.Problems {
 	problems, moved := movedSelectors(base, head)
-	now := cover(head)
-	for key, old := range cover(base) {
+	before, now := cover(base), cover(head)
+	for key, old := range before {
 		c, kept := now[key]
 		letGo := spec.Warnf(spec.CodeUnmanaged, "%s is no longer managed, and its tags will stay", describe(old.first)).
 			Hintf("to unbind them, apply its keys under absent first")
@@ -113,7 +113,9 @@ func compareTargets(base, head []spec.Target) spec.Problems {
 			letGo.Message = fmt.Sprintf("the disks of %s are no longer managed, and their tags will stay", describe(old.first))
 			problems = append(problems, letGo.At(c.first.Source))
 		}
-		if c.prunes() && !old.prunes() {
+	}
+	for key, c := range now {
+		if c.prunes() && !before[key].prunes() {
 			problems = append(problems, spec.Warnf(spec.CodePruningOn, "pruning is turned on for %s", describe(c.first)).
 				At(c.first.Source).Hintf("tags that are not named will be unbound; tagroll plan shows which"))
 		}

@@ -135,28 +135,29 @@ func readText(name string, r io.Reader, size *allowance) (string, error) {
 	if err := size.spend(len(raw)); err != nil {
 		return "", err
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
+	var decoded strings.Builder
+	decoded.Grow(len(raw))
+	if _, err := io.Copy(&decoded, transform.NewReader(bytes.NewReader(raw), unicode.BOMOverride(transform.Nop))); err != nil {
 		return "", cannotRead(name, err)
 	}
-	if err := checkIsText(name, decoded); err != nil {
+	if err := checkIsText(name, decoded.String()); err != nil {
 		return "", err
 	}
-	content := strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
+	content := strings.ReplaceAll(strings.ReplaceAll(decoded.String(), "\r\n", "\n"), "\r", "\n")
 	// Files that were joined end to end keep their byte order marks.
 	return strings.ReplaceAll(content, "\n\ufeff", "\n"), nil
 }
 
-func checkIsText(name string, content []byte) error {
+func checkIsText(name, content string) error {
 	at := spec.Source{File: name}
 	switch {
-	case bytes.HasPrefix(content, []byte("PK\x03\x04")), bytes.HasPrefix(content, []byte("\xd0\xcf\x11\xe0")):
+	case strings.HasPrefix(content, "PK\x03\x04"), strings.HasPrefix(content, "\xd0\xcf\x11\xe0"):
 		return spec.Errorf(spec.CodeSyntax, "this is a workbook (.xlsx, .xls, .ods) or an archive, not text").At(at).Hintf(`save the sheet as "CSV UTF-8"`)
-	case bytes.IndexByte(content, 0) >= 0:
+	case strings.IndexByte(content, 0) >= 0:
 		return spec.Errorf(spec.CodeSyntax, "the file holds NUL bytes: it is binary, or UTF-16 with no byte order mark").At(at).Hintf("save it as UTF-8")
 	}
-	for line := range bytes.Lines(content) {
-		if at.Line++; !utf8.Valid(line) {
+	for line := range strings.Lines(content) {
+		if at.Line++; !utf8.ValidString(line) {
 			return spec.Errorf(spec.CodeSyntax, "this line is not valid UTF-8: the file is in another encoding, such as Windows-1252").
 				At(at).Hintf(`save it as UTF-8 (in a spreadsheet, "CSV UTF-8")`)
 		}

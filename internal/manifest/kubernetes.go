@@ -61,13 +61,22 @@ func (d *decoder) readObject(n *yaml.Node) {
 	case capgGroup + " GCPMachineTemplate":
 		collect(d, n, &o.templates, version, capgVersion)
 	default:
-		if items := child(n, "items"); strings.HasSuffix(kind, "List") && items != nil {
-			for _, item := range items.Content {
-				d.readObject(item)
-			}
-		} else if child(n, "openstack") != nil || child(n, "gcp") != nil {
-			d.invalid(mark{line: n.Line}, "take them out, or put --- between the two documents", "a manifest has no apiVersion and no kind")
+		d.passOver(n, kind)
+	}
+}
+
+// passOver opens a List. It also makes sure that a missing --- hides nothing behind an object of no interest.
+func (d *decoder) passOver(n *yaml.Node, kind string) {
+	if n = resolve(n); n.Kind == yaml.MappingNode {
+		_, whole := d.entries(n)
+		d.objects.missed = d.objects.missed || !whole
+	}
+	if items := child(n, "items"); strings.HasSuffix(kind, "List") && items != nil {
+		for _, item := range items.Content {
+			d.readObject(item)
 		}
+	} else if child(n, "openstack") != nil || child(n, "gcp") != nil {
+		d.invalid(mark{line: n.Line}, "take them out, or put --- between the two documents", "a manifest has no apiVersion and no kind")
 	}
 }
 

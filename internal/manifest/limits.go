@@ -39,7 +39,7 @@ type budget struct{ bytes, values, aliasGrowth, rosterRows, rosterCells, fromRos
 func newBudget() budget {
 	return budget{
 		bytes:       allowance{maxBytes, "the input is larger than the limit of 64 MB"},
-		values:      allowance{maxValues, "the input has more than the limit of 2 million YAML values"},
+		values:      allowance{maxValues, "the input has more than the limit of 2 million values"},
 		aliasGrowth: allowance{maxAliasGrowth, "aliases would add more than the limit of 1 million values"},
 		rosterRows:  allowance{maxRosterRows, "the rosters have more than the limit of 1 million lines"},
 		rosterCells: allowance{maxRosterCells, "the rosters have more than the limit of 10 million cells"},
@@ -47,13 +47,23 @@ func newBudget() budget {
 	}
 }
 
+func tooDeep(at spec.Source) spec.Problem {
+	return spec.Errorf(spec.CodeLimit, "values are nested deeper than the limit of %d levels", maxDepth).At(at).Hintf("check that this is the file you meant")
+}
+
 // estimateValues counts the punctuation that can start a YAML value or comment. A parsed value takes
 // a hundred times the two bytes that "a," does, so the count must come before the parser.
-func estimateValues(content string) int {
-	n := 0
+func estimateValues(content string, isJSON bool) int {
+	// The YAML parser may keep all the tokens between two brackets in memory, on top of the values.
+	n, inBrackets := 0, 3
+	if isJSON {
+		inBrackets = 1
+	}
 	for i := range len(content) {
 		switch content[i] {
-		case ',', '[', '{', '#':
+		case ',', '[', '{':
+			n += inBrackets
+		case '#':
 			n++
 		case ':', '?':
 			n += 2

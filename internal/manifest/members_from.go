@@ -112,6 +112,10 @@ func (f file) filter(t *table, where pairs) []row {
 			usable = false
 			continue
 		}
+		if _, repeated := wanted[column]; repeated {
+			f.invalid(condition.mark, "a row has one value in a column; for two teams, nest a group for each", "where names the column %q twice", condition.key)
+			return nil
+		}
 		wanted[column] = loosely(condition.value)
 		matching := t.byValue[column][wanted[column]]
 		if len(matching) == 0 {

@@ -60,8 +60,8 @@ func checkKey(key *yaml.Node, name string, earlierLine int) (spec.Problem, bool)
 	switch {
 	case key.Kind != yaml.ScalarNode:
 		return spec.Errorf(spec.CodeSyntax, "a key must be text, not %s", shapeOf(key)).Hintf("if this is a template, {{ like this }}, fill it in first"), true
-	case isPlain(key) && strings.HasPrefix(key.Value, "\u00a0"):
-		return nonBreakingIndent(), true
+	case isPlain(key) && (strings.HasPrefix(key.Value, "\u00a0") || strings.Contains(key.Value, ":\u00a0")):
+		return nonBreakingSpace(), true
 	case earlierLine > 0:
 		return spec.Errorf(spec.CodeSyntax, "the key %.80q is repeated: it is also on line %d", name, earlierLine).
 			Hintf(`keep one; a new item of a list starts with "- ", and a new document with ---`), true

@@ -43,6 +43,7 @@ type roster struct {
 	separator rune
 	parsed    map[rune][]row
 	tables    map[string]*table
+	faults    map[string]error
 }
 
 func newRoster(name string, r io.Reader, limits *budget) (*roster, error) {
@@ -53,15 +54,15 @@ func newRoster(name string, r io.Reader, limits *budget) (*roster, error) {
 	if err := limits.rosterRows.spend(strings.Count(content, "\n")); err != nil {
 		return nil, err
 	}
-	separators := 0
-	for _, separator := range []string{",", ";", "\t", "|"} {
-		separators += strings.Count(content, separator)
+	cells := 0
+	for _, separator := range separators {
+		cells += strings.Count(content, string(separator))
 	}
-	if err := limits.rosterCells.spend(separators); err != nil {
+	if err := limits.rosterCells.spend(cells); err != nil {
 		return nil, err
 	}
 	content, separator := cutSeparatorLine(content)
-	return &roster{name: name, content: content, separator: separator, parsed: map[rune][]row{}, tables: map[string]*table{}}, nil
+	return &roster{name: name, content: content, separator: separator, parsed: map[rune][]row{}, tables: map[string]*table{}, faults: map[string]error{}}, nil
 }
 
 // table is a roster seen through one column of names.
@@ -77,9 +78,13 @@ type table struct {
 
 // table finds the column of names. Option is how the user names a column, for messages.
 func (r *roster) table(column, option string) (*table, error) {
-	if t := r.tables[column]; t != nil {
-		return t, nil
+	if _, tried := r.tables[column]; !tried {
+		r.tables[column], r.faults[column] = r.newTable(column, option)
 	}
+	return r.tables[column], r.faults[column]
+}
+
+func (r *roster) newTable(column, option string) (*table, error) {
 	separator := r.separator
 	if separator == 0 {
 		separator = guessSeparator(r.content, column)
@@ -101,11 +106,7 @@ func (r *roster) table(column, option string) (*table, error) {
 	if err == nil && len(t.rows) == 0 {
 		err = t.noNames()
 	}
-	if err != nil {
-		return nil, err
-	}
-	r.tables[column] = t
-	return t, nil
+	return t, err
 }
 
 func (t *table) at(r row) spec.Source { return spec.Source{File: t.file, Line: r.line} }

@@ -8,11 +8,13 @@ import (
 	"github.com/tagroll/tagroll/internal/spec"
 )
 
+const schemaTitle = "tagroll manifest"
+
 // Schema is the JSON Schema of a manifest. It describes the shape; Load checks more.
 func Schema() ([]byte, error) {
 	schema := schemaOf(document{})
 	schema.Version = jsonschema.Version
-	schema.Title = "tagroll manifest"
+	schema.Title = schemaTitle
 	schema.Description = "The members of OpenStack Keystone groups and the tags of GCP resources."
 	out, err := json.MarshalIndent(schema, "", "  ")
 	return append(out, '\n'), err

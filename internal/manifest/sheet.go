@@ -10,8 +10,12 @@ import (
 	"github.com/tagroll/tagroll/internal/spec"
 )
 
-// headerSearch is how many rows from the top may hold the headings.
-const headerSearch = 50
+const (
+	// headerSearch is how many rows from the top may hold the headings.
+	headerSearch = 50
+	// separators are in order of preference: a comma is the likeliest to be only text.
+	separators = "\t;,|"
+)
 
 // row is the cells of one record that is not empty, without their padding.
 type row struct {
@@ -42,7 +46,7 @@ func loosely(cell string) string { return spec.Fold(strings.Join(strings.Fields(
 // cutSeparatorLine takes off the "sep=;" with which a file tells Excel its separator. Lines keep their numbers.
 func cutSeparatorLine(content string) (string, rune) {
 	first, _, _ := strings.Cut(content, "\n")
-	if rest, ok := strings.CutPrefix(strings.ToLower(strings.Trim(first, `"`)), "sep="); ok && rest != "" && strings.Contains(",;\t|", rest[:1]) {
+	if rest, ok := strings.CutPrefix(strings.ToLower(strings.Trim(first, `"`)), "sep="); ok && rest != "" && strings.ContainsAny(rest[:1], separators) {
 		return content[len(first):], rune(rest[0])
 	}
 	return content, 0
@@ -51,7 +55,7 @@ func cutSeparatorLine(content string) (string, rune) {
 // guessSeparator takes the one that sets the column's heading apart or, failing that, splits most of the first rows.
 func guessSeparator(content, column string) rune {
 	best, bestScore := ',', 0
-	for _, separator := range "\t;,|" {
+	for _, separator := range separators {
 		// An error only ends the sample. The rows are read in earnest later.
 		rows, _ := parseRows(content, separator, true, headerSearch)
 		score := 0

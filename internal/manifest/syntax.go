@@ -20,7 +20,7 @@ func syntaxProblem(name, content string, err error) spec.Problem {
 		at.Line = 1 + strings.Count(content[:min(failure.Mark.Index, len(content))], "\n")
 	}
 	if strings.Contains(failure.Message, "max depth") {
-		return spec.Errorf(spec.CodeLimit, "values are nested deeper than the limit of %d levels", maxDepth).At(at).Hintf("check that this is the file you meant")
+		return tooDeep(at)
 	}
 	if problem, found := strayCharacters(name, content, at.Line); found {
 		return problem
@@ -64,8 +64,12 @@ func strayCharacters(name, content string, failedLine int) (spec.Problem, bool) 
 			return spec.Problem{}, false
 		case strings.HasPrefix(line, "<<<<<<< "):
 			return spec.Errorf(spec.CodeSyntax, "the file has an unresolved merge conflict").At(at).Hintf("finish the merge"), true
-		case strings.Contains(indent, "\u00a0"):
-			return nonBreakingIndent().At(at), true
+		case strings.HasPrefix(line, "```"):
+			return spec.Errorf(spec.CodeSyntax, "the file has a Markdown code fence").At(at).Hintf("take out the lines that start with ```"), true
+		case strings.HasPrefix(body, "// "):
+			return spec.Errorf(spec.CodeSyntax, "// does not start a comment").At(at).Hintf("take the line out, or start it with #"), true
+		case strings.Contains(indent, "\u00a0"), strings.Contains(line, ":\u00a0"), strings.HasPrefix(body, "-\u00a0"):
+			return nonBreakingSpace().At(at), true
 		case at.Line == failedLine && strings.Contains(indent, "\t") && !strings.HasPrefix(strings.TrimSpace(content), "{"):
 			return spec.Errorf(spec.CodeSyntax, "this line is indented with a tab").At(at).Hintf("YAML allows only spaces there"), true
 		}
@@ -73,6 +77,6 @@ func strayCharacters(name, content string, failedLine int) (spec.Problem, bool) 
 	return spec.Problem{}, false
 }
 
-func nonBreakingIndent() spec.Problem {
-	return spec.Errorf(spec.CodeSyntax, "this line is indented with non-breaking spaces").Hintf("text pasted from a web page has them; type ordinary spaces")
+func nonBreakingSpace() spec.Problem {
+	return spec.Errorf(spec.CodeSyntax, "this line has a non-breaking space where YAML needs an ordinary one").Hintf("text pasted from a web page has them; type the spaces again")
 }

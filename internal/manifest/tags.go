@@ -21,8 +21,12 @@ func (d gcpDocument) wantedTags(set tagSet) []spec.WantedTag {
 	var tags []spec.WantedTag
 	byKey := map[spec.TagKey]spec.WantedTag{}
 	add := func(m mark, tag spec.Tag, err error) {
-		if !d.accept(m, err, tagHint) || d.isSystemKey(tag.Key, d.at(m)) {
+		if !d.accept(m, err, tagHint) {
 			return
+		}
+		if spec.IsSystemTag(tag.Key.String()) {
+			d.add(spec.Warnf(spec.CodeInvalid, "%s is a system tag: once bound, it cannot be replaced or undone", tag.Key).
+				At(d.at(m)).Hintf("require checks for it without binding it"))
 		}
 		wanted := spec.WantedTag{Tag: tag, Source: d.at(m)}
 		if first, ok := byKey[tag.Key]; ok && tag.Key != (spec.TagKey{}) && (first.Tag == tag || d.conflicts(first, wanted)) {
@@ -72,15 +76,6 @@ func (d gcpDocument) wantedKeys(names list[text]) []spec.WantedKey {
 	return keys
 }
 
-func (l *loader) isSystemKey(key spec.TagKey, at spec.Source) bool {
-	system := spec.IsSystemTag(key.String())
-	if system {
-		l.add(spec.Errorf(spec.CodeInvalid, "%s is a system tag, which only Google binds and removes", key).At(at).
-			Hintf("take it out; require can check for it"))
-	}
-	return system
-}
-
 // conflicts reports two values of one key. A name and an ID may be the same value, which only GCP can tell.
 func (l *loader) conflicts(first, second spec.WantedTag) bool {
 	if first.Tag == second.Tag || (first.Tag.ID == "") != (second.Tag.ID == "") {
@@ -108,8 +103,10 @@ func (l *loader) checkKeys(t spec.Target) {
 		wanted[required.Key] = required.Source
 	}
 	for _, absent := range t.Absent {
-		if source, ok := wanted[absent.Key]; !l.isSystemKey(absent.Key, absent.Source) && ok {
+		if source, ok := wanted[absent.Key]; ok {
 			l.add(wantedAndAbsent(source, absent))
+		} else if spec.IsSystemTag(absent.Key.String()) {
+			l.add(spec.Errorf(spec.CodeInvalid, "%s is a system tag, which cannot be removed", absent.Key).At(absent.Source).Hintf("take it out of absent"))
 		}
 	}
 }

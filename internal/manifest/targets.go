@@ -166,12 +166,7 @@ func (d gcpDocument) resource(r resource, besideIt text) *spec.Resource {
 	if location.given() {
 		at.Location = d.location(location)
 	}
-	built, err := spec.ParseResource(r.Name.value, at)
-	if r.Kind.given() {
-		built, err = spec.NewResource(spec.APIGroup(r.APIGroup.value), spec.Kind(r.Kind.value), r.Name.value, at)
-	} else if r.APIGroup.given() {
-		err = fmt.Errorf("apiGroup %q has no kind", r.APIGroup.value)
-	}
+	built, err := r.parse(at)
 	if err != nil {
 		kind, _, _ := strings.Cut(r.Name.value, "/")
 		d.invalid(r.mark, cmp.Or(nearestKind(cmp.Or(r.Kind.value, kind)), "a resource looks like {kind: Instance, name: web-1, project: shop-prod}"), "%v", err)
@@ -181,6 +176,17 @@ func (d gcpDocument) resource(r resource, besideIt text) *spec.Resource {
 		d.invalid(location.mark, "keep one", "the location is %s here, and %s in the resource's name", at.Location, built.Location)
 	}
 	return &built
+}
+
+func (r resource) parse(at spec.Place) (spec.Resource, error) {
+	switch {
+	case r.Kind.given():
+		return spec.NewResource(spec.APIGroup(r.APIGroup.value), spec.Kind(r.Kind.value), r.Name.value, at)
+	case r.APIGroup.given():
+		return spec.Resource{}, fmt.Errorf("apiGroup %q has no kind", r.APIGroup.value)
+	default:
+		return spec.ParseResource(r.Name.value, at)
+	}
 }
 
 func (f file) location(t text) string {

@@ -1,0 +1,146 @@
+package manifest_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+func orc(kind, name, fields string) string {
+	return fmt.Sprintf("--- {apiVersion: openstack.k-orc.cloud/v1alpha1, kind: %s, metadata: {name: %s}, spec: {%s}}\n", kind, name, fields)
+}
+
+func capg(kind, metadata, fields string) string {
+	return fmt.Sprintf("--- {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: %s, metadata: {%s}, spec: {%s}}\n", kind, metadata, fields)
+}
+
+const oneTag = "resourceManagerTags: [{parentID: 1, key: k, value: v}]"
+
+func TestORC(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, spec.Spec{Groups: []spec.Group{{
+		Ref:     spec.GroupRef{Cloud: "prod", Domain: "Corporate", Name: "Platform"},
+		Managed: true, Prune: true, Create: true, Description: "Runs the platform", Source: line(8),
+		Members: []spec.Member{
+			{User: spec.UserRef{Domain: "Corporate", Name: "alice"}, Source: line(22)},
+			{User: spec.UserRef{Domain: "Corporate", Name: "bob@example.org"}, Source: line(23)},
+			{User: spec.UserRef{ID: "77ab"}, Source: line(24)},
+			{User: spec.UserRef{Domain: "default", Name: "007"}, Source: line(25)},
+		},
+	}}}, mustLoad(t, sample(t, "orc.yaml")))
+}
+
+func TestORCGroupsThatAreNotWritten(t *testing.T) {
+	t.Parallel()
+	s, problems := load(orc("Group", "a", "resource: {}") + orc("Group", "b", "resource: {userRefs: []}") +
+		orc("Group", "c", "managementPolicy: unmanaged, import: {id: 9d}, resource: {userRefs: []}"))
+	require.Len(t, problems, 1)
+	assert.Equal(t, spec.Warning, problems[0].Severity)
+	assert.Contains(t, problems[0].Message, "Group a has no userRefs")
+	assert.Equal(t, []spec.Group{
+		{Ref: spec.GroupRef{Name: "b"}, Managed: true, Prune: true, Source: line(2)},
+		{Ref: spec.GroupRef{ID: "9d"}, Managed: true, Prune: true, ReadOnly: true, Source: line(3)},
+	}, s.Groups)
+}
+
+func TestCAPG(t *testing.T) {
+	t.Parallel()
+	const org = "123456789012"
+	labels, projects := map[string]string{"capg-cluster-shop": "owned"}, []string{"shop-prod"}
+	clusterTags := []spec.WantedTag{{Tag: tag(org, "env", "prod"), Source: line(14)}}
+	assert.Equal(t, spec.Spec{
+		LooseTags: []spec.WantedTag{{Tag: tag("shop-prod", "team", "batch"), Source: line(52)}},
+		Targets: []spec.Target{
+			{
+				Resource: &spec.Resource{Kind: spec.KindInstance, Name: "web-1", Project: "shop-prod", Location: "us-central1-a"},
+				Tags:     []spec.WantedTag{{Tag: tag(org, "env", "dev"), Source: line(24)}}, DocumentTags: clusterTags, IncludeDisks: true, Source: line(16),
+			},
+			{
+				Select: &spec.Selector{Kind: spec.KindInstance, Name: "web-2", Labels: labels, Projects: projects},
+				Tags:   []spec.WantedTag{{Tag: tag("shop-prod", "team", "web"), Source: line(33)}}, DocumentTags: clusterTags, IncludeDisks: true, Source: line(26),
+			},
+			{
+				Name: "shop", Select: &spec.Selector{Kind: spec.KindInstance, Labels: labels, Projects: projects, Min: 1},
+				DocumentTags: clusterTags, IncludeDisks: true, Source: line(7),
+			},
+		},
+	}, mustLoad(t, sample(t, "capg.yaml")))
+}
+
+func TestCAPGClusterWithNoVMsYet(t *testing.T) {
+	t.Parallel()
+	for metadata, label := range map[string]string{"name: a": "capg-cluster-a", "name: a, labels: {cluster.x-k8s.io/cluster-name: b}": "capg-cluster-b"} {
+		s := mustLoad(t, capg("GCPCluster", metadata, "project: p, "+oneTag))
+		assert.Equal(t, &spec.Selector{Kind: spec.KindInstance, Labels: map[string]string{label: "owned"}, Projects: []string{"p"}}, s.Targets[0].Select)
+	}
+}
+
+func TestCAPGMachinesAlone(t *testing.T) {
+	t.Parallel()
+	s, problems := load(capg("GCPCluster", "name: untagged", "project: p") +
+		capg("GCPMachine", "name: a, labels: {cluster.x-k8s.io/cluster-name: untagged}", "providerID: 'gce://p/z/a', "+oneTag) +
+		capg("GCPMachine", "name: going, deletionTimestamp: 2027-01-31", "providerID: 'gce://p/z/going', "+oneTag) +
+		capg("GCPMachine", "name: unplaced", oneTag))
+	require.Len(t, s.Targets, 1)
+	assert.Equal(t, "a", s.Targets[0].Resource.Name)
+	assert.Len(t, s.LooseTags, 1)
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Message, "unplaced has no providerID")
+}
+
+func TestCAPGRulesAreWarnings(t *testing.T) {
+	t.Parallel()
+	s, problems := load(capg("GCPCluster", "name: a", "project: p, resourceManagerTags: [{parentID: 01, key: équipe, value: a!}, "+
+		"{parentID: shop-prod, key: a._-b, value: 'a _-.@%=+:,*#&(){}[]b'}]"))
+	assert.Len(t, s.Targets[0].DocumentTags, 2)
+	require.Len(t, problems, 3)
+	for _, problem := range problems {
+		assert.Equal(t, spec.Warning, problem.Severity)
+		assert.Equal(t, spec.CodeForeignRule, problem.Code)
+	}
+}
+
+func TestKubernetesMistakes(t *testing.T) {
+	t.Parallel()
+	group := orc("Group", "g", "resource: {userRefs: [alice]}")
+	for _, m := range []mistake{
+		{"apiVersion: v1\nkind: List\nitems: []", 0, "declares no group"},
+		{"apiVersion: v1\nkind: ConfigMap\nkind: Group\n", 3, "a new document with ---"},
+		{orc("User", "alicia", "") + group, 2, `did you mean "alicia"?`},
+		{orc("User", "alice", "resource: {domainRef: corp}") + group, 1, `no Domain object "corp"`},
+		{orc("User", "alice", "import: {filter: {}}") + group, 1, "what it imports"},
+		{orc("User", "alice", "resource: {name: [a]}") + group, 1, "must be text"},
+		{orc("User", "alice", "") + orc("User", "alice", "") + group, 2, "in the input twice"},
+		{orc("Group", "g", "resource: {userRefs: }"), 1, "userRefs: []"},
+		{orc("Group", "g", "managementPolicy: Unmanaged, resource: {userRefs: []}"), 1, "unknown managementPolicy"},
+		{orc("User", "a", "") + orc("Group", "g", "resource: {userRefs: ["+strings.Repeat("a,", 1025)+"]}"), 2, "ORC allows 1024"},
+		{strings.Replace(group, "v1alpha1", "v9", 1), 1, `version "v9"`},
+		{capg("GCPCluster", "name: a", oneTag), 1, "no spec.project"},
+		{capg("GCPMachine", "name: a", "providerID: 'aws:///z/i', "+oneTag), 1, "gce://PROJECT/ZONE/NAME"},
+		{capg("GCPMachine", "name: a", "providerID: 'gce://p/z/a', resourceManagerTags: [{parentID: 1, key: k, value: a}, {parentID: 1, key: k, value: b}]"), 1, "two values"},
+		{capg("GCPCluster", "name: a", "project: p, resourceManagerTags: ["+repeated(51, "{parentID: 1, key: k%d, value: v},")+"]"), 1, "51 tags"},
+	} {
+		t.Run(m.says, func(t *testing.T) {
+			t.Parallel()
+			_, problems := load(m.content)
+			assert.Equal(t, line(m.line), onlyError(t, problems, m.says).Source)
+		})
+	}
+}
+
+func TestSecretsAreNeverEchoed(t *testing.T) {
+	t.Parallel()
+	const secret = "apiVersion: v1\nkind: Secret\nstringData:\n  password: "
+	for _, content := range []string{
+		secret + "hunter2", secret + "*hunter2", secret + "!hunter2!x y", secret + "!!int hunter2", secret + `"hunter2`, secret + "hunter2: a: b",
+		secret + "&hunter2 [*hunter2]", secret + "a\n  hunter2: b\n  hunter2: c", "kind: Secret\ndata: {password: hunter2}", "PASSWORD=hunter2",
+	} {
+		_, problems := load(content)
+		assert.NotContains(t, onlyError(t, problems, "").Message+problems[0].Hint, "hunter2")
+	}
+}

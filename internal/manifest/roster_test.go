@@ -1,0 +1,142 @@
+package manifest_test
+
+import (
+	"encoding/binary"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tagroll/tagroll/internal/manifest"
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+type rosterForm struct{ column, content string }
+
+func rosterForms() map[string]rosterForm {
+	const clean = "name,login\nZoë,zoë\nBond,007\n"
+	return map[string]rosterForm{
+		"clean":              {"login", clean},
+		"BOM and CRLF":       {"name", "\ufeffname\r\nzoë\r\n007\r\n"},
+		"CR":                 {"login", strings.ReplaceAll(clean, "\n", "\r")},
+		"Unicode text":       {"login", asUTF16(binary.LittleEndian, strings.ReplaceAll(clean, ",", "\t"))},
+		"semicolons":         {"login", "Staff, all, 2027\nname;login\nA, Zoë;zoë\nBond, James;007"},
+		"bars":               {"login", strings.ReplaceAll(clean, ",", "|")},
+		"sep line":           {"login", "sep=;\r\nname;login\r\nZoë;zoë\r\nBond;007"},
+		"title":              {"login", "Login,\nExported,2027-01-31\n,\n" + clean},
+		"case and padding":   {"user name", "n, User\u00a0NAME \nZ,\u00a0zoë\u200b\nB,  \"007\"\n"},
+		"empty rows":         {"login", "\nname,login,,\n,,,\nZoë,zoë,,\n\n ,\nBond,007\n,"},
+		"empty tab cell":     {"login", "name\tlogin\n\tzoë\n\t007"},
+		"quoted cells":       {"login", "\"name\",\"login\"\n\"Z, \"\"Z\"\"\nZ\",\"zoë\"\n\"B\",\"007\""},
+		"quote in a cell":    {"login", "name\tlogin\nZoë \"Z\" A\tzoë\nBond\t007"},
+		"text formula":       {"login", "name,login\nZoë,zoë\nBond,=\"007\""},
+		"two exports joined": {"login", clean + "\ufeff" + clean},
+		"list":               {"", "zoë\n007"},
+		"untidy list":        {"", "\ufeff# staff, 2027\r\n  zoë \r\n\r\n\"007\"\r\nzoë\r\n"},
+		"one filled column":  {"", "zoë,,\n007,,\n"},
+	}
+}
+
+func TestRosterForms(t *testing.T) {
+	t.Parallel()
+	for name, form := range rosterForms() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			entries, problems := manifest.ReadRoster("r", strings.NewReader(form.content), form.column)
+			require.Empty(t, problems)
+			require.Len(t, entries, 2)
+			assert.Equal(t, []string{"zoë", "007"}, []string{entries[0].Name, entries[1].Name})
+		})
+	}
+}
+
+func TestRosterLines(t *testing.T) {
+	t.Parallel()
+	entries, _ := manifest.ReadRoster("stdin", strings.NewReader("sep=,\nlogin,note\n\na,\"two\nlines\"\nb|c,\na,"), "login")
+	assert.Equal(t, []manifest.RosterEntry{{Name: "a", Source: line(4)}, {Name: "b|c", Source: line(6)}}, entries)
+}
+
+func TestRosterMistakes(t *testing.T) {
+	t.Parallel()
+	for column, mistakes := range map[string][]mistake{
+		"": {
+			{" \n\n", 0, "no names"},
+			{"Staff\nname;login\nA;a", 2, "several columns: name, login"},
+			{"a\nb, c\nd", 2, "several columns"},
+			{"a\n\"b\nc\n", 2, "not closed"},
+			{"a\n\"b\nc\"\n", 2, "line break"},
+			{"a\nzo\xeb\n", 2, "not valid UTF-8"},
+			{"PK\x03\x04\x14\x00\xff", 0, ".xlsx"},
+			{strings.Repeat("\n", 1_000_001), 0, "1 million lines"},
+		},
+		"login": {
+			{"name,login\n,\n", 0, "no names"},
+			{"name,logon\nA,a", 1, `did you mean "logon"?`},
+			{"login,Login\na,b", 1, "two columns"},
+			{"name,login\nAdams, Grace,grace", 2, "has 3 cells"},
+			{"name,login\nA,a\nB", 3, "cut short"},
+			{"name,login\nA,a\nB,", 3, "has no name"},
+			{"name,login\nA,a\nB,#N/A", 3, "has no name"},
+			{"login,note\na,5\" disk\nb,\"open\nc,x\n", 2, "not closed"},
+		},
+	} {
+		for _, m := range mistakes {
+			t.Run(m.says, func(t *testing.T) {
+				t.Parallel()
+				entries, problems := manifest.ReadRoster("stdin", strings.NewReader(m.content), column)
+				assert.Equal(t, line(m.line), onlyError(t, problems, m.says).Source)
+				assert.Empty(t, entries)
+			})
+		}
+	}
+}
+
+func loadBesideRoster(t *testing.T, items string) (spec.Spec, spec.Problems) {
+	t.Helper()
+	folder := folderWith(t, map[string]string{
+		"in/m.yaml": groups(items), "in/.env": "hunter2", "outside.txt": "hunter2", "in/latin1.txt": "zo\xeb",
+		"in/hr/staff.csv": "login,team,site,left\na,support,Oslo,\nb,Support ,Bern,\nc,sales,Oslo,2026\n,interns,Rome,\nd,interns,Rome,\n",
+	})
+	link(t, "../outside.txt", filepath.Join(folder, "in", "link.txt"))
+	return manifest.Load([]string{filepath.Join(folder, "in", "m.yaml")}, manifest.Options{})
+}
+
+func from(where string) string {
+	return "membersFrom: {file: hr/staff.csv, column: LOGIN, where: {" + where + "}}"
+}
+
+func TestOneRosterFeedsManyGroups(t *testing.T) {
+	t.Parallel()
+	s, problems := loadBesideRoster(t, "{name: a, members: [z], "+from("team: support")+"}, {name: b, "+from("site: oslo, left: ''")+"}, "+
+		"{name: c, missingUsers: warn, "+from("team: interns")+"}")
+	require.Len(t, problems, 1)
+	assert.Equal(t, spec.Warning, problems[0].Severity)
+	assert.Equal(t, 5, problems[0].Source.Line)
+	assert.Equal(t, [][]string{{"z", "a", "b"}, {"a"}, {"d"}}, [][]string{names(s.Groups[0]), names(s.Groups[1]), names(s.Groups[2])})
+}
+
+func TestMembersFromMistakes(t *testing.T) {
+	t.Parallel()
+	for fields, says := range map[string]string{
+		from("teem: support"):                 `did you mean "team"?`,
+		from("team: sopport"):                  `did you mean "support"?`,
+		from("team: sales, site: Bern"):       "meets every condition",
+		from("team: sales, Team: support"):    "twice",
+		from("team: interns"):                 "has no name",
+		"membersFrom: {file: hr/staff.csv}":   "several columns: login, team, site, left",
+		"membersFrom: {file: ../outside.txt}": "in or under the manifest's folder",
+		"membersFrom: {file: .env}":           "not hidden",
+		"membersFrom: {file: link.txt}":       "escapes",
+		"membersFrom: {file: hr}":             "not a regular file",
+		"membersFrom: {file: gone.txt}":       "cannot read the roster",
+		"membersFrom: {file: latin1.txt}":     "not valid UTF-8",
+	} {
+		t.Run(says, func(t *testing.T) {
+			t.Parallel()
+			_, problems := loadBesideRoster(t, "{name: a, "+fields+"}, {name: b, "+fields+"}")
+			assert.NotContains(t, onlyError(t, problems, says).Message, "hunter2")
+		})
+	}
+}

@@ -1,0 +1,130 @@
+package manifest_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/tagroll/tagroll/internal/manifest"
+)
+
+const docs = "../../docs"
+
+func TestCommittedSchemaIsFresh(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(docs, "manifest.schema.json")
+	schema, err := manifest.Schema()
+	require.NoError(t, err)
+	if flag.Lookup("update").Value.String() == "true" {
+		require.NoError(t, os.WriteFile(path, schema, 0o600))
+	}
+	committed, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(schema), string(committed), "run: go test ./internal/manifest -update")
+}
+
+func TestSchemaDescribesEveryField(t *testing.T) {
+	t.Parallel()
+	fields := 0
+	var walk func(s *jsonschema.Schema)
+	walk = func(s *jsonschema.Schema) {
+		for name, property := range s.Properties {
+			fields++
+			assert.NotEmpty(t, property.Description, name)
+			assert.Contains(t, page(t, "manifest.md"), "`"+name+"`")
+			walk(property)
+		}
+		for _, choice := range s.AnyOf {
+			walk(choice)
+		}
+		if s.Items2020 != nil {
+			walk(s.Items2020)
+		}
+	}
+	walk(compiledSchema(t))
+	assert.Greater(t, fields, 60)
+}
+
+func compiledSchema(t *testing.T) *jsonschema.Schema {
+	t.Helper()
+	text, err := manifest.Schema()
+	require.NoError(t, err)
+	parsed, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	require.NoError(t, err)
+	compiler := jsonschema.NewCompiler()
+	require.NoError(t, compiler.AddResource("manifest.schema.json", parsed))
+	schema, err := compiler.Compile("manifest.schema.json")
+	require.NoError(t, err)
+	return schema
+}
+
+// checkShape validates each document as an editor sees it: typed by YAML 1.2, in which a date is text.
+func checkShape(t *testing.T, schema *jsonschema.Schema, content string) error {
+	t.Helper()
+	var documents []any
+	quoted := regexp.MustCompile(`until: ([\d-]{10})`).ReplaceAllString(content, `until: "$1"`)
+	require.NoError(t, yaml.Load([]byte(quoted), &documents, yaml.WithAllDocuments()), content)
+	for _, document := range documents {
+		text, err := json.Marshal(document)
+		require.NoError(t, err)
+		instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+		require.NoError(t, err)
+		if err := schema.Validate(instance); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func TestSchemaAgreesWithLoad(t *testing.T) {
+	t.Parallel()
+	schema := compiledSchema(t)
+	for _, m := range shapeMistakes() {
+		require.Error(t, checkShape(t, schema, m.content), m.content)
+	}
+	for _, m := range meaningMistakes() {
+		require.NoError(t, checkShape(t, schema, m.content), m.content)
+	}
+	require.NoError(t, checkShape(t, schema, sample(t, "full/manifest.yaml")))
+	for _, content := range []string{
+		"version: '1'\n" + groups("{name: 1.10, members: [true, {apiGroup: openstack.k-orc.cloud, kind: user, id: 7}], prune: no, description: ''}"),
+		targets("{resource: {apiGroup: sqladmin.googleapis.com, kind: Instance, name: db}, tags: [a=b]}, {select: {kind: disk, min: '0', labels: {a: ''}}, tags: {}}"),
+	} {
+		mustLoad(t, content)
+		require.NoError(t, checkShape(t, schema, content))
+	}
+}
+
+func page(t *testing.T, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(docs, name))
+	require.NoError(t, err)
+	return strings.ReplaceAll(string(content), "\r\n", "\n")
+}
+
+func TestExamplesInTheDocs(t *testing.T) {
+	t.Parallel()
+	schema := compiledSchema(t)
+	for _, name := range []string{"manifest.md", "other-tools.md"} {
+		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page(t, name), -1)
+		require.NotEmpty(t, examples)
+		for _, example := range examples {
+			folder := folderWith(t, map[string]string{"example.yaml": example[1], "hr.csv": sample(t, "full/hr.csv")})
+			_, problems := manifest.Load([]string{folder}, manifest.Options{})
+			assert.Empty(t, problems, example[1])
+			if name == "manifest.md" {
+				require.NoError(t, checkShape(t, schema, example[1]), example[1])
+			}
+		}
+	}
+}
