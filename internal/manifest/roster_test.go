@@ -121,7 +121,7 @@ func TestMembersFromMistakes(t *testing.T) {
 	t.Parallel()
 	for fields, says := range map[string]string{
 		from("teem: support"):                 `did you mean "team"?`,
-		from("team: sopport"):                  `did you mean "support"?`,
+		from("team: sopport"):                 `did you mean "support"?`,
 		from("team: sales, site: Bern"):       "meets every condition",
 		from("team: sales, Team: support"):    "twice",
 		from("team: interns"):                 "has no name",
