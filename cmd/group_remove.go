@@ -14,11 +14,12 @@ func (a *app) groupRemoveCommand() *cobra.Command {
 		Short: "Remove users from a group",
 		Long: `Remove users from a group, without asking, and check that they are gone.
 
-A user who does not exist is a warning. Keystone revokes the tokens of each user who is removed.`,
+A user who does not exist is an error; one who is not a member is not.
+Keystone revokes the tokens of each user who is removed.`,
 		Example: `  tagroll group remove platform dave`,
 		Args:    namesArgs(2, -1),
 		RunE: func(c *cobra.Command, args []string) error {
-			group := spec.Group{Ref: a.groupArgument(args[0]), Absent: users.members(a.settings.userDomain, args[1:])}
+			group := spec.Group{Ref: a.groupArgument(args[0]), Absent: users.members(a.settings.userDomain, args[1:]), AbsentMustExist: true}
 			return a.write(c, &flags, request{spec: spec.Spec{Groups: []spec.Group{group}}, asks: askNever})
 		},
 	}

@@ -108,7 +108,7 @@ func (v *survey) unresolved(ctx context.Context, m mention, err error) {
 		v.fail(err, failure{what: fmt.Sprintf("look up user %q", m.User), source: m.Source, target: m.target(), item: m.User.Ref()})
 		return
 	}
-	leaving := m.absent || m.Until.Passed(v.spec.Today)
+	leaving := m.group == nil || m.absent && !m.group.AbsentMustExist || m.Until.Passed(v.spec.Today)
 	harmless := leaving || m.group.SkipMissingUsers
 	problem := spec.AsProblem(err, spec.CodeUnknownUser).At(m.Source).On(m.target()).About(m.User.Ref()).
 		Hintf("%s", v.users.suggest(ctx, m.query, !harmless))

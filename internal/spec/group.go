@@ -72,10 +72,13 @@ type Group struct {
 	Prune bool
 	// SkipMissingUsers makes a listed user who is proven not to exist a warning, and lets pruning go on.
 	SkipMissingUsers bool
-	ReadOnly         bool
-	Create           bool
-	Description      string
-	Source           Source
+	// AbsentMustExist makes an absent user who does not exist an error. In a file that is a leaver whose
+	// account has since been deleted; on a command line it is a typing mistake.
+	AbsentMustExist bool
+	ReadOnly        bool
+	Create          bool
+	Description     string
+	Source          Source
 }
 
 // Date is a UTC day written as 2006-01-02, so that dates order as text.

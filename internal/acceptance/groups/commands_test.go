@@ -55,7 +55,7 @@ func TestGroupCheckAddAndRemove(t *testing.T) {
 		assert.Equal(t, []string{"alice", "bob", "carol"}, c.MemberNames(ops))
 		c.Run("group", "check", "ops", "carol", "--user-domain", partners.ID).Expect(0)
 
-		assert.Contains(t, c.Run("group", "remove", "ops", "carol").Expect(0).Stderr, `did you mean "carol" of domain `+partners.Name)
+		assert.Contains(t, c.Run("group", "remove", "ops", "carol").Expect(1).Stderr, `did you mean "carol" of domain `+partners.Name)
 		c.Run("group", "remove", "ops", "--ids", bob.ID).Expect(0)
 		assert.Equal(t, []string{"remove ops alice done"}, changes(c.json("group", "remove", "ops", "alice", "bob").Expect(0)))
 		assert.Equal(t, []string{"carol"}, c.MemberNames(ops))
