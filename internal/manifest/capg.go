@@ -44,7 +44,6 @@ type capgCluster struct {
 	name, project string
 	tags          []spec.WantedTag
 	source        spec.Source
-	hasVM         bool
 }
 
 func (c *capgCluster) vms() *spec.Selector {
@@ -75,9 +74,8 @@ func (l *loader) addCAPG() {
 		}
 		// As document tags they rank below a machine's own, however its VM is found.
 		t := spec.Target{Name: c.name, Select: c.vms(), IncludeDisks: true, DocumentTags: c.tags, Source: c.source}
-		if c.hasVM {
-			t.Select.Min = 1
-		}
+		// A wrong name or project matches nothing, which must not read as "in sync".
+		t.Select.Min = 1
 		l.spec.Targets = append(l.spec.Targets, t)
 	}
 }
@@ -110,7 +108,7 @@ func addMachine(o object[capgSpec], tags []spec.WantedTag, cluster *capgCluster)
 	f, id := o.in, o.Spec.ProviderID
 	t := spec.Target{IncludeDisks: true, Tags: tags, Source: f.at(o.mark)}
 	if cluster != nil {
-		t.DocumentTags, cluster.hasVM = cluster.tags, cluster.hasVM || id.value != ""
+		t.DocumentTags = cluster.tags
 	}
 	switch {
 	case len(tags) == 0:

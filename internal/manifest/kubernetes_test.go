@@ -72,11 +72,11 @@ func TestCAPG(t *testing.T) {
 	}, mustLoad(t, sample(t, "capg.yaml")))
 }
 
-func TestCAPGClusterWithNoVMsYet(t *testing.T) {
+func TestCAPGClusterAloneMustMatchAVM(t *testing.T) {
 	t.Parallel()
 	for metadata, label := range map[string]string{"name: a": "capg-cluster-a", "name: a, labels: {cluster.x-k8s.io/cluster-name: b}": "capg-cluster-b"} {
 		s := mustLoad(t, capg("GCPCluster", metadata, "project: p, "+oneTag))
-		assert.Equal(t, &spec.Selector{Kind: spec.KindInstance, Labels: map[string]string{label: "owned"}, Projects: []string{"p"}}, s.Targets[0].Select)
+		assert.Equal(t, &spec.Selector{Kind: spec.KindInstance, Labels: map[string]string{label: "owned"}, Projects: []string{"p"}, Min: 1}, s.Targets[0].Select)
 	}
 }
 
