@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 
 	resourcemanager "cloud.google.com/go/resourcemanager/apiv3"
@@ -46,12 +45,16 @@ func (p *Provider) Keys(ctx context.Context, parent string) ([]TagKey, spec.Prob
 	return rows, reported(err)
 }
 
+func keyListAddress(owner string) string {
+	return withQuery(fmt.Sprintf("%s/v3/tagKeys?pageSize=%d", tagHost(""), tagPageSize), "parent", owner)
+}
+
 func (p *Provider) listKeys(ctx context.Context, parent string) ([]tagKey, error) {
 	return p.keyLists.Get(parent, func() ([]tagKey, error) {
 		var keys []tagKey
 		read := func(owner string) error {
 			keys = nil
-			return p.pages(ctx, fmt.Sprintf("%s/v3/tagKeys?pageSize=%d&parent=%s", tagHost(""), tagPageSize, url.QueryEscape(owner)), func(page object) error {
+			return p.pages(ctx, keyListAddress(owner), func(page object) error {
 				var onPage []tagKey
 				err := decode(page, "tagKeys", &onPage)
 				keys = append(keys, onPage...)

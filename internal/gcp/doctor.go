@@ -202,6 +202,8 @@ func grantAdvice(on, member, role string, missing []string) string {
 	return fmt.Sprintf("gcloud %s add-iam-policy-binding %s --member=%s --role=%s", group, spec.ShellQuote(id), spec.ShellQuote(member), role)
 }
 
+func permissionsAddress(on string) string { return tagHost("") + "/v3/" + on + ":testIamPermissions" }
+
 // testPermissions is written by hand, since the one call serves four kinds that each have a client of their own.
 func (p *Provider) testPermissions(ctx context.Context, on string, permissions []string) ([]string, error) {
 	var asked, held struct {
@@ -212,7 +214,7 @@ func (p *Provider) testPermissions(ctx context.Context, on string, permissions [
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, tagHost("")+"/v3/"+on+":testIamPermissions", bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, permissionsAddress(on), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

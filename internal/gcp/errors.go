@@ -92,11 +92,15 @@ func isBadLocation(err error, location string) bool {
 		return false
 	}
 	if e, ok := errors.AsType[*transport.Error](err); ok {
-		return e.NoSuchHost && strings.Contains(e.Host, location)
+		return e.NoSuchHost && isHostOf(e.Host, location)
 	}
 	e, ok := errors.AsType[*apiError](err)
-	return ok && (e.status == http.StatusNotFound && e.message == "" && strings.Contains(e.host, location) ||
+	return ok && (e.status == http.StatusNotFound && e.message == "" && isHostOf(e.host, location) ||
 		e.status == http.StatusBadRequest && strings.Contains(e.message, "'"+location+"'"))
+}
+
+func isHostOf(host, location string) bool {
+	return strings.HasPrefix(host, location+"-") || strings.Contains(host, "."+location+".rep.")
 }
 
 // sharedCause is the problem behind an error that is not about the thing that was asked for. Its words

@@ -90,14 +90,18 @@ func (at place) fullName(info spec.KindInfo) string {
 	return "//" + string(info.API) + "/" + at.fill(form, func(text string) string { return text })
 }
 
-// get asks a resource's own service for it.
-func (p *Provider) get(ctx context.Context, info spec.KindInfo, at place) (record, error) {
+func (at place) address(info spec.KindInfo) string {
 	template := info.Lookup.Get
 	if at.location != "" {
 		template = cmp.Or(info.Lookup.GetRegional, template)
 	}
 	form, _ := info.PathIn(at.location)
-	address := at.fill(strings.Replace(template, "{path}", form, 1), url.PathEscape)
+	return at.fill(strings.Replace(template, "{path}", form, 1), url.PathEscape)
+}
+
+// get asks a resource's own service for it.
+func (p *Provider) get(ctx context.Context, info spec.KindInfo, at place) (record, error) {
+	address := at.address(info)
 	return p.records.Get(address, func() (record, error) {
 		var reply object
 		if err := getJSON(ctx, p.call(ctx), address, &reply); err != nil {

@@ -16,6 +16,7 @@ import (
 )
 
 // DefaultConcurrency is how many requests are under way at once, unless the user says otherwise.
+// In BenchmarkBindFleet each doubling up to it nearly halves the time; more would mostly use up the quota sooner.
 const DefaultConcurrency = 32
 
 const defaultOperationWait = 5 * time.Minute

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,11 +52,14 @@ func (p *Provider) spelt(item plan.Item) plan.Item {
 	return item
 }
 
+func keyAddress(key spec.TagKey) string {
+	return tagHost("") + "/v3/" + cmp.Or(key.ID, withQuery("tagKeys/namespaced", "name", key.String()))
+}
+
 func (p *Provider) key(ctx context.Context, wanted spec.TagKey) (tagKey, error) {
 	return p.keys.Get(wanted.String(), func() (tagKey, error) {
-		address := tagHost("") + "/v3/" + cmp.Or(wanted.ID, "tagKeys/namespaced?name="+url.QueryEscape(wanted.String()))
 		var key tagKey
-		err := getJSON(ctx, p.call(ctx), address, &key)
+		err := getJSON(ctx, p.call(ctx), keyAddress(wanted), &key)
 		switch {
 		case isHidden(err):
 			return key, p.unknownKey(ctx, wanted)
