@@ -47,10 +47,10 @@ func describe(ref spec.Ref) string {
 
 // locate looks up what a reference leaves out.
 func (p *Provider) locate(ctx context.Context, wanted spec.Resource) (resource, error) {
-	switch wanted.Kind {
-	case spec.KindOther:
+	if wanted.Kind == spec.KindOther {
 		return p.locateOther(ctx, wanted)
-	case spec.KindProject:
+	}
+	if wanted.Kind == spec.KindProject {
 		pr, err := p.home(ctx, wanted.Name)
 		return pr.resource(), err
 	}

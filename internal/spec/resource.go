@@ -124,7 +124,7 @@ func parseFullName(api APIGroup, path string, at Place) (Resource, error) {
 	service, isGoogle := strings.CutSuffix(string(api), ".googleapis.com")
 	segments := strings.Split(path, "/")
 	if !isGoogle || !isHostLabel(service) || len(segments) < 2 || slices.ContainsFunc(segments, func(s string) bool { return !isPathSegment(s) }) {
-		return Resource{}, fmt.Errorf("%q is not a full resource name such as //SERVICE.googleapis.com/projects/P/...", full)
+		return Resource{}, fmt.Errorf("%q is not a full resource name such as //SERVICE.googleapis.com/projects/P/COLLECTION/NAME", full)
 	}
 	r := Resource{Kind: KindOther, Name: full}
 	location := at.Location

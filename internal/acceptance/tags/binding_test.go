@@ -122,7 +122,7 @@ func TestSystemTagsAreNeitherPrunedNorExported(t *testing.T) {
 	w.targets("{resource: instance/web-1, tags: {}, prune: true}")
 
 	w.apply().Expect(0)
-	onlyProblem(t, w.json("tag", "unbind", "instance/web-1", "google:AppHub/criticality").Expect(0), spec.CodeStillInEffect)
+	requireOnly(t, w.json("tag", "unbind", "instance/web-1", "google:AppHub/criticality").Expect(0), spec.CodeStillInEffect)
 
 	w.requireTags(vm, "google:AppHub/criticality/high")
 }
@@ -201,7 +201,7 @@ func TestMoreThanFiftyTagsAreRefusedBeforeAnyWrite(t *testing.T) {
 		w.bind(vm, fmt.Sprintf("k%d/v", i))
 	}
 
-	onlyProblem(t, w.json("tag", "bind", "instance/web-1", "env=prod", "owner=sre").Expect(1), spec.CodeTooManyTags)
+	requireOnly(t, w.json("tag", "bind", "instance/web-1", "env=prod", "owner=sre").Expect(1), spec.CodeTooManyTags)
 	assert.Empty(t, w.GCPTap.TakeWrites())
 
 	w.targets("{resource: instance/web-1, tags: {env: prod, owner: sre}, absent: [k0]}")

@@ -226,7 +226,7 @@ func TestANameInTwoPlacesListsThem(t *testing.T) {
 	assert.Contains(t, onlyProblem(t, w.json("tag", "bind", "job/report", "env=prod").Expect(1), spec.CodeAmbiguous).Message, "us-east1, us-west1")
 
 	w.GCP.Configure(func(o *gcp.Options) { o.Unreachable = []string{"europe-west1-b"} })
-	onlyProblem(t, w.json("tag", "bind", "instance/web", "env=prod").Expect(1), spec.CodeIncompleteList)
+	requireOnly(t, w.json("tag", "bind", "instance/web", "env=prod").Expect(1), spec.CodeIncompleteList)
 	assert.Empty(t, w.GCP.Writes())
 
 	w.Run("tag", "bind", "instance/web", "env=prod", "--location", "us-central1").Expect(0)

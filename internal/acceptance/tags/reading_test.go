@@ -88,7 +88,7 @@ func TestKeysAndValues(t *testing.T) {
 	w.refuse("pageToken", 403)
 	for _, args := range [][]string{{"tag", "keys"}, {"tag", "values", "env"}} {
 		result := w.json(args...).Expect(1)
-		onlyProblem(t, result, spec.CodeForbidden)
+		requireOnly(t, result, spec.CodeForbidden)
 		assert.Empty(t, clitest.Items[provider.TagKey](result))
 	}
 }
@@ -109,8 +109,8 @@ func TestFind(t *testing.T) {
 	assert.Equal(t, []string{"web-1 env/prod", "web-2 env/dev inherited"}, rows(find("--has", "env", "--label", "app=web").Expect(0)))
 	assert.Equal(t, []string{"db-1 env/dev inherited", "db-1 owner missing"}, rows(find("--has", "env=dev", "--missing", "owner", "--location", zoneA).Expect(0)))
 	assert.Equal(t, []string{"web-1 env/prod", "web-1 owner/sre"}, rows(find("--name", "w*1", "--under", "organizations/"+org).Expect(0)))
-	onlyProblem(t, find("--label", "app=none").Expect(0), spec.CodeNoMatch)
-	onlyProblem(t, find("--min", "4").Expect(1), spec.CodeTooFewMatches)
+	requireOnly(t, find("--label", "app=none").Expect(0), spec.CodeNoMatch)
+	requireOnly(t, find("--min", "4").Expect(1), spec.CodeTooFewMatches)
 	assert.Empty(t, rows(find("--missing", "onwer").Expect(1)))
 
 	w.GCP.Deny(gcp.Principal, "compute.instances.listEffectiveTags", hidden.FullName)

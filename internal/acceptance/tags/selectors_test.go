@@ -136,7 +136,7 @@ func TestAnUnresolvedInstanceHoldsItsKeysOnDisks(t *testing.T) {
 	w.refuse("/instances", 500)
 	w.targets("{resource: instance/web-1, include: [disks], tags: {env: dev}}", "{select: {kind: Disk}, tags: {env: prod, owner: sre}}")
 
-	onlyProblem(t, w.apply().Expect(4), spec.CodeReadFailed)
+	requireOnly(t, w.apply().Expect(4), spec.CodeReadFailed)
 	w.requireTags(disk, "env/dev", "owner/sre")
 }
 
@@ -202,9 +202,9 @@ func TestOnlyMergesEverythingAndReadsTheSelection(t *testing.T) {
 	w.requireTags(second, "env/prod", "owner/sre")
 
 	w.GCPTap.Take()
-	onlyProblem(t, w.diff("--only", "group/platform").Expect(1), spec.CodeNoMatch)
+	requireOnly(t, w.diff("--only", "group/platform").Expect(1), spec.CodeNoMatch)
 	assert.Empty(t, w.GCPTap.Take())
 
 	w.refuse("/aggregated/", 500)
-	onlyProblem(t, w.diff("--only", "instance/web-2").Expect(1), spec.CodeReadFailed)
+	requireOnly(t, w.diff("--only", "instance/web-2").Expect(1), spec.CodeReadFailed)
 }

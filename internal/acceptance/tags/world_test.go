@@ -109,13 +109,18 @@ func matching(requests []clitest.Request, text string) []clitest.Request {
 	return slices.DeleteFunc(slices.Clone(requests), func(r clitest.Request) bool { return !strings.Contains(r.URI, text) })
 }
 
-// onlyProblem is the run's one problem, which must have this code.
-func onlyProblem(t testing.TB, r clitest.Result, code spec.Code) spec.Problem {
+// requireOnly checks that the run has one problem, with this code.
+func requireOnly(t testing.TB, r clitest.Result, code spec.Code) {
 	t.Helper()
 	problems := r.Document().Problems
 	require.Len(t, problems, 1, r.Stdout)
 	require.Equal(t, code, problems[0].Code, r.Stdout)
-	return problems[0]
+}
+
+func onlyProblem(t testing.TB, r clitest.Result, code spec.Code) spec.Problem {
+	t.Helper()
+	requireOnly(t, r, code)
+	return r.Document().Problems[0]
 }
 
 func statuses(r clitest.Result) []plan.Status {
