@@ -26,7 +26,7 @@ archives:
         formats: [zip]
     files:
       - README.md
-      - docs/*.md
+      - docs/*
       - {src: .generated/completions/*, dst: completions, strip_parent: true}
       - {src: .generated/man/*, dst: man, strip_parent: true}
 
@@ -52,7 +52,7 @@ nfpms:
         dst: /usr/share/man/man1/
       - src: README.md
         dst: /usr/share/doc/tagroll/README.md
-      - src: docs/*.md
+      - src: docs/*
         dst: /usr/share/doc/tagroll/docs/
 
 checksum:

@@ -171,7 +171,7 @@ func (f finding) mark() {
 	for _, tp := range f.targets {
 		for i, c := range tp.Changes {
 			if tp.counts(f.hazard, c) && !slices.Contains(c.Hazards, f.hazard) {
-				tp.Changes[i].Hazards = append(c.Hazards, f.hazard)
+				tp.Changes[i].Hazards = append(tp.Changes[i].Hazards, f.hazard)
 			}
 		}
 	}

@@ -91,7 +91,8 @@ func (w world) plan(t *rapid.T) *Plan {
 func TestOrderDoesNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t)
-		require.Equal(t, w.plan(t).Document(), w.plan(t).Document())
+		inOneOrder, inAnother := w.plan(t), w.plan(t)
+		require.Equal(t, inOneOrder.Document(), inAnother.Document())
 	})
 }
 

@@ -105,7 +105,9 @@ func (s *scenario) chooseFaults(t *testing.T, seed uint64) *injector {
 	}
 	in.onWrite = func(r *http.Request) {
 		text, err := os.ReadFile(filepath.Join(s.Dir, "1.jsonl"))
-		assert.NoError(t, err)
+		if !assert.NoError(t, err) {
+			return
+		}
 		path := strings.Split(r.URL.Path, "/")
 		assert.True(t, slices.ContainsFunc(strings.Split(string(text), "\n"), func(line string) bool {
 			// A POST has its particulars in the body; a membership's group and a binding's value are in the path.
@@ -175,10 +177,13 @@ func (s *scenario) checkWrites(t *testing.T, writes []plan.Change, now state) {
 		at, value := effect(w)
 		require.NotEqual(t, s.first[at], s.goal[at], "%v is outside the plan", at)
 		require.Contains(t, []string{"", s.first[at], s.goal[at]}, value, "%v is outside the plan", at)
-		if w.Status == plan.Done {
+		switch w.Status {
+		case plan.Done:
 			possible[at] = []string{value}
-		} else if w.Status == plan.Unknown {
+		case plan.Unknown:
 			possible[at] = append(possible[at], value)
+		default:
+			require.Equal(t, plan.Failed, w.Status)
 		}
 	}
 	for at, values := range possible {
