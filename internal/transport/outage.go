@@ -2,6 +2,7 @@ package transport
 
 import (
 	"errors"
+	"net/http"
 	"sync"
 )
 
@@ -19,7 +20,7 @@ type outage struct {
 	last       *Error
 }
 
-func (o *outages) check(host string) error {
+func (o *outages) check(host string) *Error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if down := o.hosts[host]; down.unanswered >= giveUpAfter {
@@ -28,7 +29,12 @@ func (o *outages) check(host string) error {
 	return nil
 }
 
-func (o *outages) note(host string, err error) {
+// note takes a gateway's errors and an endless quota for no answer. A plain 500 is about the one request.
+func (o *outages) note(host string, status int, err error) {
+	switch status {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		err = &Error{Host: host, Reason: http.StatusText(status), kind: serverError}
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if e, ok := errors.AsType[*Error](err); ok && e.kind != final {

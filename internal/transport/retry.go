@@ -63,8 +63,12 @@ func (t *Transport) classify(answer reply, err error) failure {
 // retry gives the last try's result, whether or not it is a good one.
 func (t *Transport) retry(req *http.Request, body []byte) (reply, error) {
 	rules := rulesOf(req.Context())
-	if err := t.outages.check(hostOf(req)); err != nil && !rules.insists() {
-		return reply{}, err
+	if down := t.outages.check(hostOf(req)); down != nil && !rules.insists() {
+		if down.kind != serverError {
+			return reply{}, down
+		}
+		// The host does answer, and may be failing for one zone only, so each request still gets a try.
+		rules.once = true
 	}
 	pace := t.writes
 	if req.Method == http.MethodGet || req.Method == http.MethodHead {
@@ -99,7 +103,7 @@ func (t *Transport) retry(req *http.Request, body []byte) (reply, error) {
 	if stopped != nil && !errors.Is(stopped, again) && (tries == 0 || rules.attempts == nil) {
 		return reply{}, rules.waiting.Err()
 	}
-	t.outages.note(hostOf(req), err)
+	t.outages.note(hostOf(req), answer.status, err)
 	return answer, err
 }
 

@@ -234,3 +234,15 @@ func TestTheDebugLogHoldsNoSecret(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(debug.String(), "POST "+s.URL+"/v3?"))
 	assert.Contains(t, debug.String(), "pageToken=next 200 ")
 }
+
+func TestAGatewayThatKeepsFailingIsNotWaitedOutForEachRequest(t *testing.T) {
+	for code, tries := range map[int]int{http.StatusBadGateway: 1, http.StatusInternalServerError: 7} {
+		s, transport := serve(t, status(code)), quick(Options{})
+		for range giveUpAfter + 1 {
+			answer, err := send(t.Context(), transport, http.MethodGet, s.URL, "")
+			require.NoError(t, err)
+			require.Equal(t, code, answer.status)
+		}
+		assert.Len(t, s.received(), giveUpAfter*7+tries, code)
+	}
+}
