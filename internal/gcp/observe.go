@@ -38,7 +38,7 @@ func (p *Provider) observe(ctx context.Context, s spec.Spec) ([]*plan.Target, sp
 	wanted := needed(s)
 	expansions := make([]*expansion, len(wanted))
 	work.Each(p.options.Pool, "finding resources", wanted, func(i int, t spec.Target) { expansions[i] = p.expand(ctx, t) })
-	resources := slices.DeleteFunc(merge(expansions), func(r *reached) bool { return !s.Selects(r.names()...) })
+	resources := slices.DeleteFunc(merge(expansions), func(r *reached) bool { return !s.Selects(r.Ref, r.aliases()...) })
 	expansions = bearingOn(s, expansions, resources)
 
 	var problems report
@@ -87,12 +87,12 @@ func merge(expansions []*expansion) []*reached {
 	return all
 }
 
-func (r *reached) names() []string {
-	t := plan.Target{Ref: r.Ref}
-	for _, by := range r.by {
-		t.Aliases = append(t.Aliases, by.from.Name)
+func (r *reached) aliases() []string {
+	names := make([]string, len(r.by))
+	for i, by := range r.by {
+		names[i] = by.from.Name
 	}
-	return t.Names()
+	return names
 }
 
 func (r *reached) ranked(of map[*expansion]plan.Claim) []plan.Claim {

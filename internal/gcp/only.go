@@ -21,7 +21,7 @@ func kindsOf(t spec.Target) []spec.Kind {
 
 // isNamed reports whether --only lets a target through as it is written.
 func isNamed(s spec.Spec, t spec.Target) bool {
-	return s.Selects(t.Name) || t.Select == nil && s.Selects(t.Resource.Name, t.Resource.Ref().String())
+	return s.Selects(spec.Ref{}, t.Name) || t.Select == nil && s.Selects(t.Resource.Ref())
 }
 
 // maySelect reports whether --only could let through anything that the target reaches.

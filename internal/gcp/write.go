@@ -25,6 +25,8 @@ type writer struct {
 	fullName string
 	// mayHaveLanded and mayStillLand are what tries without a clear answer have left open.
 	mayHaveLanded, mayStillLand bool
+	// idle says that the binding was already as it should be.
+	idle bool
 }
 
 // Write binds or unbinds one tag, and waits for the outcome even if ctx is cancelled on the way.
@@ -38,13 +40,14 @@ func (p *Provider) Write(ctx context.Context, write plan.Write) plan.Outcome {
 	default:
 		err = w.unbind(ctx)
 	}
-	if err == nil {
-		return plan.Outcome{Status: plan.Done}
+	outcome := plan.Outcome{Status: plan.Done}
+	if err != nil && w.mayHaveLanded {
+		outcome = w.readBack(context.WithoutCancel(ctx), err)
+	} else if err != nil {
+		outcome = w.failed(err)
 	}
-	if w.mayHaveLanded {
-		return w.readBack(context.WithoutCancel(ctx), err)
-	}
-	return w.failed(err)
+	outcome.Idle = w.idle
+	return outcome
 }
 
 func (w *writer) bind(ctx context.Context) error {
@@ -58,7 +61,7 @@ func (w *writer) bind(ctx context.Context) error {
 	})
 	// "Already exists" may speak of another value of the key, so it is only believed once it is seen.
 	if hasStatus(err, http.StatusConflict) || endedWith(err, codes.AlreadyExists) {
-		w.mayHaveLanded = true
+		w.idle, w.mayHaveLanded = !w.mayHaveLanded, true
 	}
 	return err
 }
@@ -77,6 +80,7 @@ func (w *writer) unbind(ctx context.Context) error {
 	case listErr != nil:
 		return err
 	case listed == "":
+		w.idle = !w.mayHaveLanded
 		return nil
 	case listed == guess:
 		return err
@@ -120,12 +124,14 @@ func (w *writer) send(ctx context.Context, request func(*resourcemanager.TagBind
 		return err
 	}
 	op, err := request(client)
-	w.mayHaveLanded = w.mayHaveLanded || attempts.MayHaveLanded()
+	// A write that was accepted has an error here only if its reply could not be read.
+	lost := attempts.MayHaveLanded() || err != nil && attempts.Accepted()
+	w.mayHaveLanded = w.mayHaveLanded || lost
 	if err != nil {
 		// A try that was cut off may have started an operation that no later try saw the end of.
 		_, answered := errors.AsType[*apiError](err)
 		pending := says(err, busyText) || w.isAsynchronous() && (!answered || ctx.Err() != nil)
-		w.mayStillLand = w.mayStillLand || attempts.MayStillLand() || attempts.MayHaveLanded() && pending
+		w.mayStillLand = w.mayStillLand || attempts.MayStillLand() || lost && pending
 		return err
 	}
 	current = context.WithoutCancel(ctx)

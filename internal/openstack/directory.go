@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tagroll/tagroll/internal/plan"
 	"github.com/tagroll/tagroll/internal/spec"
 	"github.com/tagroll/tagroll/internal/transport"
 	"github.com/tagroll/tagroll/internal/work"
@@ -37,6 +38,8 @@ type directory struct {
 	tried  map[string]bool
 	folded map[string]map[string]bool
 	hints  map[query]string
+	// doubted names are not answered from member lists alone.
+	doubted map[query]bool
 }
 
 type placedName struct{ domainID, name string }
@@ -50,6 +53,7 @@ func (s *session) directory(table collection) *directory {
 	return &directory{
 		session: s, table: table, byID: map[string]entry{}, byName: map[placedName][]entry{},
 		names: map[string][]string{}, tried: map[string]bool{}, folded: map[string]map[string]bool{}, hints: map[query]string{},
+		doubted: map[query]bool{},
 	}
 }
 
@@ -63,6 +67,14 @@ func (d *directory) learn(rows []entry) {
 	}
 }
 
+// doubtUnlessIn has a name checked against the directory before it grants anything new: another group's
+// member of that name may have a namesake.
+func (d *directory) doubtUnlessIn(members map[plan.Key]plan.Item, q query) {
+	if matches := d.byName[placedName{q.domain.ID, q.name}]; len(matches) == 1 && members[plan.Key(matches[0].ID)].Key == "" {
+		d.doubted[q] = true
+	}
+}
+
 // recall answers from what has been read, if it can.
 func (d *directory) recall(q query) (answer, bool) {
 	if q.id != "" {
@@ -71,7 +83,7 @@ func (d *directory) recall(q query) (answer, bool) {
 	}
 	matches := d.byName[placedName{q.domain.ID, q.name}]
 	// Only the server can say whether a name in another letter case is the same name.
-	if all, whole := d.folded[q.domain.ID]; len(matches) == 0 && (!whole || all[spec.Fold(q.name)]) {
+	if all, whole := d.folded[q.domain.ID]; !whole && d.doubted[q] || len(matches) == 0 && (!whole || all[spec.Fold(q.name)]) {
 		return answer{}, false
 	}
 	found, err := q.only(d.table, matches)
@@ -108,8 +120,18 @@ func (d *directory) resolve(ctx context.Context, queries []query) map[query]answ
 	work.Each(d.session.pool, "looking up "+string(d.table), unknown, func(i int, q query) {
 		found[i].entry, found[i].err = d.session.lookUp(ctx, d.table, q)
 	})
+	for _, a := range found {
+		if a.err == nil {
+			d.learn([]entry{a.entry})
+		}
+	}
 	for i, q := range unknown {
 		answers[q] = found[i]
+		// A user who was found by name is the same user when a look-up by ID fails, and the other way round.
+		// Without this, a leaver whose look-up failed could be added.
+		if known, ok := d.recall(q); ok && known.err == nil && found[i].err != nil && codeOf(found[i].err) == "" {
+			answers[q] = known
+		}
 	}
 	return answers
 }

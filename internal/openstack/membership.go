@@ -42,6 +42,35 @@ func (s *session) groupIDsOf(ctx context.Context, userID string) (map[string]boo
 	return ids, err
 }
 
+// findLeavers finds the memberships of leavers that no member list shows, with one request for each leaver.
+// One whose groups cannot be listed is made absent everywhere, and so is asked about group by group.
+func (v *survey) findLeavers(ctx context.Context, groups []*declared, leavers []plan.Want) {
+	read := map[string]*plan.Target{}
+	for _, g := range groups {
+		if g.target.IsListed() {
+			read[g.target.Ref.ID] = g.target
+		}
+	}
+	if len(read) == 0 {
+		return
+	}
+	memberships, errs := make([]map[string]bool, len(leavers)), make([]error, len(leavers))
+	work.Each(v.pool, "checking leavers", leavers, func(i int, leaver plan.Want) { memberships[i], errs[i] = v.groupIDsOf(ctx, leaver.Item.ID) })
+	for i, leaver := range leavers {
+		for id := range memberships[i] {
+			if t := read[id]; t != nil {
+				t.Have[leaver.Item.Key] = leaver.Item
+				t.Exclude(leaver)
+			}
+		}
+		if errs[i] != nil {
+			for _, t := range read {
+				t.Exclude(leaver)
+			}
+		}
+	}
+}
+
 // question is whether a user whom a member list did not show is a member all the same.
 type question struct {
 	target *plan.Target
@@ -57,7 +86,7 @@ func (v *survey) askAboutUnseen(ctx context.Context, groups []*declared) {
 	leaving := map[plan.Key]int{}
 	for _, g := range groups {
 		t := g.target
-		if t.Sight != plan.Whole && t.Sight != plan.Partial {
+		if !t.IsListed() {
 			continue
 		}
 		for _, key := range slices.Sorted(maps.Keys(t.Want)) {

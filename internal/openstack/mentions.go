@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tagroll/tagroll/internal/plan"
 	"github.com/tagroll/tagroll/internal/spec"
@@ -35,6 +36,9 @@ func (v *survey) resolveUsers(ctx context.Context, groups []*declared) []plan.Wa
 	for _, m := range mentions {
 		if m.err == nil {
 			queries = append(queries, m.query)
+			if !m.absent && !m.Until.Passed(v.spec.Today) {
+				v.users.doubtUnlessIn(m.group.target.Have, m.query)
+			}
 		}
 	}
 	answers := v.users.resolve(ctx, queries)
@@ -70,6 +74,7 @@ func (v *survey) mentions(ctx context.Context, groups []*declared) []mention {
 	}
 	for _, g := range groups {
 		if g.domain.ID == "" {
+			g.target.Hold.Expiry = true
 			continue
 		}
 		for _, member := range g.Members {
@@ -112,15 +117,31 @@ func (v *survey) unresolved(ctx context.Context, m mention, err error) {
 	harmless := leaving || m.group.SkipMissingUsers
 	problem := spec.AsProblem(err, spec.CodeUnknownUser).At(m.Source).On(m.target()).About(m.User.Ref()).
 		Hintf("%s", v.users.suggest(ctx, m.query, !harmless))
+	if m.Source == (spec.Source{}) {
+		problem = withArgumentHint(problem, m.User)
+	}
 	switch {
 	case leaving:
-		v.add(problem.WithSeverity(spec.Warning).Hintf("There is no one to remove."))
+		v.add(problem.WithSeverity(spec.Warning).Hintf("This entry removes no one."))
 	case harmless:
 		v.add(problem.WithSeverity(spec.Warning).Hintf("Skipped, as missingUsers is warn."))
 	default:
 		m.group.roll.InDoubt = true
 		m.group.unknown = append(m.group.unknown, problem)
 	}
+}
+
+// withArgumentHint is for a user on the command line who was not found, and for whom there is no suggestion.
+func withArgumentHint(problem spec.Problem, user spec.UserRef) spec.Problem {
+	switch {
+	case problem.Hint != "" || user.ID != "":
+		return problem
+	case LooksLikeID(user.Name):
+		return problem.Hintf("if that is an ID, pass --ids.")
+	case strings.Contains(user.Name, ","):
+		return problem.Hintf("separate users with spaces, not commas.")
+	}
+	return problem.Hintf("a user of another domain needs --user-domain.")
 }
 
 // reportUnknownUsers comes after the merge, which tells who is in a group but not in the files: perhaps the same user, renamed.

@@ -58,6 +58,7 @@ func (p *Provider) Observe(ctx context.Context, s spec.Spec) plan.Observation {
 		leavers := v.resolveUsers(ctx, groups)
 		v.add(plan.MergeMembers(rolls, nesting, leavers, s.Today)...)
 		v.reportUnknownUsers(groups)
+		v.findLeavers(ctx, groups, leavers)
 		v.askAboutUnseen(ctx, groups)
 	}
 	return plan.Observation{Login: p.describeLogin(session), Targets: targetsOf(groups), Problems: v.all()}
@@ -70,7 +71,7 @@ func declare(s spec.Spec) ([]plan.Roll, []*declared) {
 			Ref: g.Ref.Ref(), Source: g.Source, Have: map[plan.Key]plan.Item{}, ProvenAbsent: map[plan.Key]bool{},
 			Prune: g.Prune, Ignore: g.Ignore, ReadOnly: g.ReadOnly, Description: g.Description,
 		}
-		groups[i] = &declared{Group: g, roll: &rolls[i], target: rolls[i].Target, selected: selectsAsWritten(s, g.Ref)}
+		groups[i] = &declared{Group: g, roll: &rolls[i], target: rolls[i].Target, selected: s.Selects(g.Ref.Ref())}
 	}
 	return rolls, groups
 }
@@ -119,7 +120,7 @@ func (v *survey) resolveGroups(ctx context.Context, groups []*declared) {
 		}
 		// A group whose names could not be read may be one that --only means, so it must not drop out unseen.
 		unread := g.trouble != nil && code != spec.CodeUnknownGroup && code != spec.CodeUnknownDomain
-		g.selected = g.selected || v.spec.Selects(g.target.Names()...) || unread && maySelect(v.spec, g.Ref)
+		g.selected = g.selected || v.spec.Selects(g.target.Ref) || unread && maySelect(v.spec, g.Ref)
 	}
 	refuseDoubles(groups)
 }

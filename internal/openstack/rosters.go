@@ -168,6 +168,9 @@ func (s *session) find(ctx context.Context, table collection, written spec.Ref, 
 		found, err = s.lookUp(ctx, table, q)
 		err = s.directory(table).withSuggestion(ctx, q, err)
 	}
+	if codeOf(err) == spec.CodeUnknownUser {
+		err = withArgumentHint(spec.AsProblem(err, spec.CodeUnknownUser), spec.UserRef{Name: written.Name, ID: written.ID})
+	}
 	if err != nil {
 		r.fail(err, failure{what: fmt.Sprintf("look up %s %q", table.noun(), written.Name)})
 		return entry{}, false

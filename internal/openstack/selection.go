@@ -4,17 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tagroll/tagroll/internal/plan"
 	"github.com/tagroll/tagroll/internal/spec"
 )
 
-func selectsAsWritten(s spec.Spec, ref spec.GroupRef) bool {
-	return s.Selects((&plan.Target{Ref: ref.Ref()}).Names()...)
-}
-
 // maySelect reports whether --only could let a group through once Keystone has told its name, ID and domain.
 func maySelect(s spec.Spec, ref spec.GroupRef) bool {
-	return selectsAsWritten(s, ref) || slices.ContainsFunc(s.Only, func(pattern spec.Glob) bool {
+	return s.Selects(ref.Ref()) || slices.ContainsFunc(s.Only, func(pattern spec.Glob) bool {
 		prefix, name, qualified := strings.Cut(string(pattern), "/")
 		if qualified && namesResources(prefix) {
 			return false

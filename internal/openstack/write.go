@@ -48,7 +48,7 @@ func (w writer) add(ctx context.Context) plan.Outcome {
 	switch {
 	case err == nil:
 		return plan.Outcome{Status: plan.Done}
-	case !attempts.MayHaveLanded():
+	case !attempts.MayHaveLanded() && !attempts.Accepted():
 		return w.failed(err)
 	}
 	member, readErr := w.readBack(ctx)
@@ -56,38 +56,49 @@ func (w writer) add(ctx context.Context) plan.Outcome {
 }
 
 func (w writer) remove(ctx context.Context) plan.Outcome {
-	self := w.Item.ID == w.identity.User.ID
 	sending, attempts := transport.ForWrite(ctx)
 	err := users.RemoveFromGroup(sending, w.client, url.PathEscape(w.Target.ID), url.PathEscape(w.Item.ID)).ExtractErr()
+	idle := !attempts.MayHaveLanded() && !attempts.Accepted()
 	// Keystone's own 404 says that the membership, the user or the group is gone. A proxy's says nothing.
-	status, message := refusalOf(err)
-	settled := err == nil || status == http.StatusNotFound && message != ""
-	switch {
-	case settled && !w.ReadBack:
-		return plan.Outcome{Status: plan.Done}
-	case !settled && !attempts.MayHaveLanded():
+	switch status, message := refusalOf(err); {
+	case err == nil || status == http.StatusNotFound && message != "":
+		outcome := w.confirmRemoval(ctx)
+		outcome.Idle = idle
+		return outcome
+	case idle:
 		return w.failed(err)
 	}
 	member, readErr := w.readBack(ctx)
-	switch {
-	case !settled:
-		return w.judge(err, attempts, !member, readErr)
-	case readErr == nil && member:
-		return w.survived(err == nil || attempts.MayHaveLanded())
-	case readErr == nil || self && err == nil: // Leaving a group may take away the right to read it.
+	return w.judge(err, attempts, !member, readErr)
+}
+
+func (w writer) confirmRemoval(ctx context.Context) plan.Outcome {
+	if !w.ReadBack {
 		return plan.Outcome{Status: plan.Done}
 	}
-	return w.unknown("Keystone took the request, but reading it back failed", readErr)
+	switch member, err := w.readBack(ctx); {
+	case err == nil && member:
+		return w.survived()
+	case err == nil || w.Item.ID == w.identity.User.ID && isLockedOut(err):
+		return plan.Outcome{Status: plan.Done}
+	default:
+		return w.unknown("Keystone took the request, but reading it back failed", err)
+	}
+}
+
+// isLockedOut recognises what a login meets that has just left the group which gave it its role.
+func isLockedOut(err error) bool {
+	return codeOf(err) == spec.CodeLogin || statusOf(err) == http.StatusForbidden
 }
 
 func (w writer) readBack(ctx context.Context) (bool, error) {
 	return w.isMember(context.WithoutCancel(ctx), w.Target.ID, w.Item.ID)
 }
 
-func (w writer) survived(touched bool) plan.Outcome {
+func (w writer) survived() plan.Outcome {
 	problem := spec.Errorf(spec.CodeStillInEffect, "%q is still in %s, by a federated membership that Keystone does not let anyone remove", w.Item.Name, w.Target).
 		Hintf("take the user out of the group at the identity provider. The membership lasts until it expires; to end access now: %s", disableCommand(w.Item.Ref))
-	return plan.Outcome{Status: plan.Failed, Problem: problem.On(w.Target).About(w.Item.Ref), Touched: touched}
+	return plan.Outcome{Status: plan.Failed, Problem: problem.On(w.Target).About(w.Item.Ref), Touched: true}
 }
 
 func disableCommand(user spec.Ref) string {
@@ -106,7 +117,7 @@ func (w writer) create(ctx context.Context) plan.Outcome {
 		return plan.Outcome{Status: plan.Done, CreatedID: made.ID}
 	case err == nil:
 		return w.unknown("the outcome is not known", errNotKeystone)
-	case !attempts.MayHaveLanded():
+	case !attempts.MayHaveLanded() && !attempts.Accepted():
 		return w.failed(err)
 	}
 	found, readErr := w.lookUpName(context.WithoutCancel(ctx), groupTable, query{domain: in, name: w.Target.Name})

@@ -108,7 +108,7 @@ func (tp *TargetPlan) reportOnly() spec.Problems {
 func (tp *TargetPlan) holdBack() {
 	for i := range tp.Changes {
 		switch c := &tp.Changes[i]; {
-		case tp.Hold.All || tp.Hold.Keys[c.Item.Key]:
+		case tp.Hold.All || tp.Hold.Keys[c.Item.Key] || tp.Hold.Expiry && c.Reason == Expired:
 			c.Skip("held back by an error")
 		case c.Reason == Unlisted && (tp.Hold.Pruning || tp.Sight == Partial):
 			c.Skip("pruning is held back")

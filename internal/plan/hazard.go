@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,9 +55,11 @@ type Policy struct {
 }
 
 func (p Policy) allows(hazard Hazard, tp *TargetPlan) bool {
-	return slices.ContainsFunc(p.Allow, func(a Allowance) bool {
-		return a.Hazard == hazard && (a.Target == "" || slices.Contains(tp.Names(), a.Target))
-	})
+	return slices.ContainsFunc(p.Allow, func(a Allowance) bool { return a.Hazard == hazard && a.covers(tp) })
+}
+
+func (a Allowance) covers(tp *TargetPlan) bool {
+	return a.Target == "" || slices.Contains(tp.Ref.Names(), a.Target) || slices.Contains(tp.Aliases, a.Target)
 }
 
 // finding is one hazard, in one target or across many.
@@ -91,6 +94,21 @@ func (p *Plan) Judge(policy Policy) {
 		}
 		p.Problems = append(p.Problems, problem)
 	}
+	if len(refused) > 0 {
+		p.Problems = append(p.Problems, p.idleAllowances(policy, slices.Collect(maps.Keys(namesakes)))...)
+	}
+}
+
+// idleAllowances reports each --allow that names no target, since it may be the misspelt answer to a refusal.
+func (p *Plan) idleAllowances(policy Policy, names []string) spec.Problems {
+	var problems spec.Problems
+	for _, a := range policy.Allow {
+		if !slices.ContainsFunc(p.Targets, a.covers) {
+			problems = append(problems, spec.Warnf(spec.CodeNoMatch, "--allow %s:%s names no target of this run", a.Hazard, a.Target).
+				Hintf("%s", spec.DidYouMean(a.Target, names)))
+		}
+	}
+	return problems
 }
 
 func (p *Plan) targetFindings(policy Policy) []finding {
@@ -129,18 +147,17 @@ func (p *Plan) runWideFindings(policy Policy) []finding {
 		}
 	}
 	var findings []finding
-	check := func(scope []*TargetPlan, who, noun string) bool {
+	check := func(scope []*TargetPlan, who, noun string) {
 		count := tallyOf(scope...)
 		// A lone group has its own finding.
-		if !count.exceeds(policy) || len(scope) == 1 && scope[0].IsGroup() {
-			return false
+		if lone := len(scope) == 1 && scope[0].IsGroup(); !lone && count.exceeds(policy) {
+			findings = append(findings, finding{MassRemoval, scope, true, who + " would lose " + count.describe(noun, policy)})
 		}
-		findings = append(findings, finding{MassRemoval, scope, true, who + " would lose " + count.describe(noun, policy)})
-		return true
 	}
 	check(resources, "the resources of this run", "tags")
-	if !check(groups, "the groups of this run", "members") {
-		for cloud, scope := range byCloud {
+	check(groups, "the groups of this run", "members")
+	for cloud, scope := range byCloud {
+		if len(scope) < len(groups) {
 			check(scope, fmt.Sprintf("the groups of cloud %q", cloud), "members")
 		}
 	}

@@ -98,3 +98,9 @@ func TestThereIsNoBlanketAllowance(t *testing.T) {
 		assert.Error(t, err, text)
 	}
 }
+
+func TestAllowingOneCloudsLossDoesNotAllowAnothers(t *testing.T) {
+	old, large := losing("old", 400, 401), losing("large", 0, 500)
+	old.Ref.Cloud, large.Ref.Cloud = "other", "other"
+	assert.Equal(t, 6, judged(t, []string{"mass-removal:old"}, losing("a", 3, 6), losing("b", 3, 6), old, large).Summary.Skipped)
+}

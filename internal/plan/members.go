@@ -2,6 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/tagroll/tagroll/internal/spec"
 )
@@ -17,8 +19,11 @@ type Roll struct {
 
 // MergeMembers sets Want on each roll's target from its own entries, its nested groups and the cloud's leavers,
 // and holds back pruning where any of those is in doubt. The rolls are in the order of the groups that gave nesting.
+// A leaver is wanted absent only where held or listed, so that the work does not grow as leavers times groups.
 func MergeMembers(rolls []Roll, nesting spec.Nesting, leavers []Want, today spec.Date) spec.Problems {
 	var problems spec.Problems
+	leaving := &Target{Want: make(map[Key]Want, len(leavers))}
+	leaving.Exclude(leavers...)
 	for _, i := range nesting.Order {
 		roll, t := rolls[i], rolls[i].Target
 		t.Want = make(map[Key]Want, len(roll.Listed))
@@ -34,8 +39,12 @@ func MergeMembers(rolls []Roll, nesting spec.Nesting, leavers []Want, today spec
 		for _, j := range nesting.Includes[i] {
 			t.include(rolls[j].Target)
 		}
-		t.exclude(roll.Absent)
-		t.exclude(leavers)
+		t.Exclude(roll.Absent...)
+		for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(t.Want)), maps.Keys(t.Have)) {
+			if leaver, ok := leaving.Want[key]; ok {
+				t.Exclude(leaver)
+			}
+		}
 	}
 	return problems
 }
@@ -52,6 +61,7 @@ func (t *Target) grant(want Want) {
 // include passes on a nested group's members, expired ones too, and its trouble. Whom it has absent, it only leaves out.
 func (t *Target) include(nested *Target) {
 	t.Hold.Pruning = t.Hold.Pruning || nested.Hold.Pruning || nested.Hold.All
+	t.Hold.Expiry = t.Hold.Expiry || nested.Hold.Expiry
 	for _, want := range nested.Want {
 		if want.Reason != Absent {
 			t.grant(want)
@@ -59,7 +69,8 @@ func (t *Target) include(nested *Target) {
 	}
 }
 
-func (t *Target) exclude(absent []Want) {
+// Exclude makes users absent, whatever lists them.
+func (t *Target) Exclude(absent ...Want) {
 	for _, want := range absent {
 		if old := t.Want[want.Item.Key]; old.Reason != Absent || want.Source.Compare(old.Source) < 0 {
 			t.Want[want.Item.Key] = Want{Item: want.Item, Reason: Absent, Source: want.Source}

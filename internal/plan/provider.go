@@ -46,9 +46,14 @@ type Outcome struct {
 	Problem spec.Problem
 	// Touched says that a Failed write changed the cloud all the same.
 	Touched bool
+	// Idle says that the write changed nothing, whatever its status: there was nothing to remove, or the tag was there already.
+	Idle bool
 	// CreatedID is the ID of the group that a Create made.
 	CreatedID string
 }
+
+// MayHaveChanged reports whether the write counts as written, and is for an undo to reverse.
+func (o Outcome) MayHaveChanged() bool { return !o.Idle && (o.Status != Failed || o.Touched) }
 
 // Check is one line of what a provider can tell of its login, without writing anything.
 type Check struct {

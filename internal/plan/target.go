@@ -99,20 +99,16 @@ type Target struct {
 type Hold struct {
 	All     bool
 	Pruning bool
-	Keys    map[Key]bool
+	// Expiry is held when entries that might still grant an expired member are not known at all.
+	Expiry bool
+	Keys   map[Key]bool
 }
 
 // IsGroup tells a Keystone group from a GCP resource.
 func (t *Target) IsGroup() bool { return t.Ref.Kind == spec.KindGroup }
 
-// Names are all that --only and --allow know the target by.
-func (t *Target) Names() []string {
-	names := append([]string{t.Ref.Name, t.Ref.String(), t.Ref.ID}, t.Aliases...)
-	if t.Ref.Domain != "" {
-		names = append(names, t.Ref.Domain+"/"+t.Ref.Name)
-	}
-	return names
-}
+// IsListed reports whether the target exists and its items were read, whole or in part.
+func (t *Target) IsListed() bool { return t.Sight == Whole || t.Sight == Partial }
 
 // Lacks reports whether the target is proven not to hold the key.
 func (t *Target) Lacks(key Key) bool {

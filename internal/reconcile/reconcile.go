@@ -3,6 +3,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -71,6 +72,7 @@ func Prepare(ctx context.Context, clouds Clouds, s spec.Spec, vetter Vetter) *Ru
 		targets, problems = append(targets, p.seen.Targets...), append(problems, p.seen.Problems...)
 		run.Logins = append(run.Logins, p.seen.Login)
 	}
+	problems = append(problems, run.refuseDoubles()...)
 	switch {
 	case ctx.Err() != nil:
 		// Half an observation is no ground for a plan.
@@ -91,16 +93,33 @@ func (r *Run) eachPart(do func(*part)) {
 	work.Each(work.Pool{Limit: len(r.parts)}, "", r.parts, func(_ int, p *part) { do(p) })
 }
 
+// refuseDoubles finds a group that is declared under two clouds.yaml entries of one Keystone. Each would prune the other's members.
+func (r *Run) refuseDoubles() spec.Problems {
+	type place struct{ address, domain, name string }
+	var problems spec.Problems
+	seen := map[place]*plan.Target{}
+	for _, p := range r.parts {
+		for _, t := range p.seen.Targets {
+			if !t.IsGroup() || t.Sight == plan.Unread {
+				continue
+			}
+			at := place{p.seen.Login.Address, t.Ref.Domain, t.Ref.Name}
+			if first, twice := seen[at]; twice {
+				first.Sight, t.Sight = plan.Unread, plan.Unread
+				problems = append(problems, spec.DeclaredTwice(t.Ref, first.Source, t.Source).
+					Hintf("(clouds %q and %q are one Keystone)", first.Ref.Cloud, t.Ref.Cloud))
+			}
+			seen[at] = t
+		}
+	}
+	return problems
+}
+
 // unmatched reports each --only that selects nothing, since a misspelt one would read as "in sync".
 func unmatched(s spec.Spec, targets []*plan.Target) spec.Problems {
-	var names []string
-	for _, t := range targets {
-		names = append(names, t.Names()...)
-	}
-	var declared []string
+	var aliases, declared []string
 	for _, t := range s.Targets {
-		// A named selector with min 0 may rightly reach nothing.
-		names, declared = append(names, t.Name), append(declared, t.Name)
+		aliases, declared = append(aliases, t.Name), append(declared, t.Name)
 		if t.Resource != nil {
 			declared = append(declared, t.Resource.Name)
 		}
@@ -110,9 +129,10 @@ func unmatched(s spec.Spec, targets []*plan.Target) spec.Problems {
 	}
 	var problems spec.Problems
 	for _, glob := range s.Only {
-		if !(spec.Globs{glob}).Match(names...) {
+		// A named selector with min 0 may rightly reach nothing.
+		if !glob.Selects(spec.Ref{}, aliases...) && !slices.ContainsFunc(targets, func(t *plan.Target) bool { return glob.Selects(t.Ref) }) {
 			problems = append(problems, spec.Errorf(spec.CodeNoMatch, "--only %q matches no group, target or resource", glob).
-				Hintf("%s", spec.DidYouMean(string(glob), declared)))
+				Hintf("%s", cmp.Or(spec.DidYouMean(string(glob), declared), "give each pattern its own --only, in quotes")))
 		}
 	}
 	return problems

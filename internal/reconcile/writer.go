@@ -89,7 +89,7 @@ func (w *writer) send(ctx context.Context, provider Provider, c *plan.Change, wr
 	}
 	outcome := provider.Write(ctx, write)
 	w.journal.End(n, outcome)
-	if outcome.Status != plan.Failed || outcome.Touched {
+	if outcome.MayHaveChanged() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.wrote = true

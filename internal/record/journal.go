@@ -19,9 +19,13 @@ const lastFile = "last"
 // Journal appends to a receipt. Its methods may be called from many goroutines.
 type Journal struct {
 	file *os.File
+	at   Place
+	// earlier is the receipt that was the latest before this one.
+	earlier string
 
-	mu     sync.Mutex
-	writes int
+	mu sync.Mutex
+	// idle counts the writes that are known to have changed nothing.
+	writes, idle int
 	// failure is kept, so that nothing is ever appended after a torn line.
 	failure error
 }
@@ -41,7 +45,8 @@ func NewJournal(at Place, by Author, logins []plan.Login) (*Journal, error) {
 	if err != nil {
 		return nil, receiptProblem(cmp.Or(at.Path, at.StateDir, "the state folder"), err)
 	}
-	j := &Journal{file: file}
+	j := &Journal{file: file, at: at}
+	j.earlier, _ = at.Last()
 	if err := cmp.Or(appendLine(j, header), j.sync()); err != nil {
 		_ = file.Close()
 		return nil, err
@@ -129,11 +134,17 @@ func (j *Journal) Begin(intent Intent) (int, error) {
 func (j *Journal) End(n int, o plan.Outcome) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	_ = appendLine(j, event{N: n, Time: now(), Outcome: &outcome{Status: o.Status, Error: o.Problem.Message, CreatedID: o.CreatedID}})
+	if !o.MayHaveChanged() {
+		j.idle++
+	}
+	_ = appendLine(j, event{N: n, Time: now(), Outcome: &outcome{Status: o.Status, Changed: o.MayHaveChanged(), Error: o.Problem.Message, CreatedID: o.CreatedID}})
 }
 
-// Close reports the first failure to write, if there was one.
+// Close reports the first failure to write, if there was one. A run that changed nothing is not the one that `undo --last` means.
 func (j *Journal) Close() error {
+	if j.idle == j.writes && j.earlier != "" {
+		_ = j.at.remember(j.earlier)
+	}
 	err := j.sync()
 	_ = j.file.Close()
 	return err

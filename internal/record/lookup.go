@@ -33,6 +33,25 @@ func index(targets []*plan.Target) map[targetKey]*plan.Target {
 	return found
 }
 
+// mayBe reports whether a reference, resolved or as a file wrote it, could stand for a recorded target.
+func mayBe(ref, recorded spec.Ref) bool {
+	if ref.ID != "" && recorded.ID != "" {
+		return ref.ID == recorded.ID && ref.Cloud == recorded.Cloud
+	}
+	inDomain := ref.Domain == "" || spec.CanonicalDomain(ref.Domain) == recorded.Domain
+	return ref.Kind == recorded.Kind && ref.Name == recorded.Name && ref.Cloud == recorded.Cloud && inDomain
+}
+
+// mayBeUnread reports whether an error may be why a recorded target was not observed. An unread selector may hide any resource.
+func mayBeUnread(recorded spec.Ref, observed []*plan.Target) bool {
+	return slices.ContainsFunc(observed, func(t *plan.Target) bool {
+		// The file may have given the domain by ID.
+		ref := t.Ref
+		ref.Domain = ""
+		return t.Sight == plan.Unread && (mayBe(ref, recorded) || !t.IsGroup() && recorded.Kind != spec.KindGroup)
+	})
+}
+
 // wish is a recorded target with the items that should be there, and those whose keys should not.
 type wish struct {
 	target          spec.Ref
@@ -40,6 +59,20 @@ type wish struct {
 	present, absent []Item
 	// skipMissing lets an item go that can no longer be added.
 	skipMissing bool
+}
+
+// withForeignMembers also asks for the members from other domains, whom a domain-scoped login sees only by asking.
+func (w wish) withForeignMembers(observed []Item) wish {
+	leaving := make(map[plan.Key]bool, len(w.absent))
+	for _, item := range w.absent {
+		leaving[item.Key] = true
+	}
+	for _, item := range observed {
+		if item.Kind == spec.KindUser && item.Domain != w.target.Domain && !leaving[item.Key] {
+			w.present = append(w.present, item)
+		}
+	}
+	return w
 }
 
 // specOf asks for recorded things by ID, so that a provider reads them afresh and gives their real names.

@@ -18,7 +18,9 @@ import (
 type Plan struct {
 	Header
 	Scope
-	Targets []PlannedTarget `json:"targets"`
+	// ValidThrough is the earliest `until` that had not passed.
+	ValidThrough spec.Date       `json:"validThrough,omitempty"`
+	Targets      []PlannedTarget `json:"targets"`
 	// Untouched are the targets with nothing to change. They count toward the run-wide hazard.
 	Untouched []spec.Ref    `json:"untouched"`
 	Unchanged int           `json:"unchanged"`
@@ -41,11 +43,9 @@ func (s Scope) Within(flags Scope) bool {
 
 // PlannedTarget is a target that the plan would write, as it was seen.
 type PlannedTarget struct {
-	Target      spec.Ref `json:"target"`
-	Description string   `json:"description,omitempty"`
-	// ValidThrough is the earliest `until` among the group's members.
-	ValidThrough spec.Date       `json:"validThrough,omitempty"`
-	Changes      []PlannedChange `json:"changes"`
+	Target      spec.Ref        `json:"target"`
+	Description string          `json:"description,omitempty"`
+	Changes     []PlannedChange `json:"changes"`
 	// Partial says that Observed may lack items.
 	Partial  bool   `json:"partial,omitempty"`
 	Observed []Item `json:"observed"`
@@ -70,6 +70,11 @@ func NewPlan(p *plan.Plan, scope Scope, by Author, logins []plan.Login) *Plan {
 	}
 	for _, tp := range p.Targets {
 		saved.Unchanged += tp.Unchanged
+		for _, want := range tp.Want {
+			if want.Reason == plan.Listed && want.Until != "" {
+				saved.ValidThrough = min(cmp.Or(saved.ValidThrough, want.Until), want.Until)
+			}
+		}
 		if len(tp.Changes) > 0 {
 			saved.Targets = append(saved.Targets, newPlannedTarget(tp))
 		} else if !tp.ReadOnly {
@@ -83,11 +88,6 @@ func newPlannedTarget(tp *plan.TargetPlan) PlannedTarget {
 	t := PlannedTarget{Target: tp.Ref, Description: tp.Description, Partial: tp.Sight == plan.Partial, Observed: []Item{}}
 	for _, key := range slices.Sorted(maps.Keys(tp.Have)) {
 		t.Observed = append(t.Observed, Item(tp.Have[key]))
-	}
-	for _, want := range tp.Want {
-		if want.Reason == plan.Listed && want.Until != "" {
-			t.ValidThrough = min(cmp.Or(t.ValidThrough, want.Until), want.Until)
-		}
 	}
 	for _, c := range tp.Changes {
 		t.Changes = append(t.Changes, PlannedChange{
@@ -233,6 +233,8 @@ func checkWrite(action plan.Action, target spec.Ref, item Item) error {
 		return errors.New("a create needs a name and a domain, and has no item")
 	case action != plan.Create && (item.Kind != itemKind || item.Key == ""):
 		return fmt.Errorf("a change needs a %s with its key", itemKind.Word())
+	case item.Kind == spec.KindUser && (item.ID != string(item.Key) || item.Value != ""), item.Kind == spec.KindTag && item.ID != "" && item.ID != string(item.Value):
+		return fmt.Errorf("the ID of %q does not fit its key and value", item.Name)
 	}
 	return nil
 }

@@ -21,6 +21,8 @@ type Entry struct {
 	Intent
 	Status plan.Status
 	Error  string
+	// Changed is false for a write that is known to have changed nothing.
+	Changed bool
 }
 
 // Intent is recorded before a write is sent.
@@ -46,6 +48,7 @@ const (
 
 type outcome struct {
 	Status    plan.Status `json:"status"`
+	Changed   bool        `json:"changed"`
 	Error     string      `json:"error,omitempty"`
 	CreatedID string      `json:"createdID,omitempty"`
 }
@@ -104,14 +107,14 @@ func (r *Receipt) apply(e event) error {
 		if w.Action == plan.Replace || w.Action != plan.Create && w.Target.ID == "" {
 			return errors.New("a write is an add or a remove on a target with an ID, or a create")
 		}
-		r.Writes = append(r.Writes, Entry{Intent: w, Status: plan.Unknown})
+		r.Writes = append(r.Writes, Entry{Intent: w, Status: plan.Unknown, Changed: true})
 		return checkWrite(w.Action, w.Target, w.Item)
 	case e.Outcome != nil && e.Write == nil && e.N >= 1 && e.N <= len(r.Writes):
 		if s := e.Outcome.Status; s != plan.Done && s != plan.Failed && s != plan.Unknown {
 			return fmt.Errorf("%q is not an outcome", s)
 		}
 		entry := &r.Writes[e.N-1]
-		entry.Status, entry.Error = e.Outcome.Status, e.Outcome.Error
+		entry.Status, entry.Error, entry.Changed = e.Outcome.Status, e.Outcome.Error, e.Outcome.Changed
 		if entry.Action == plan.Create {
 			entry.Target.ID = e.Outcome.CreatedID
 		}

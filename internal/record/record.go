@@ -99,7 +99,11 @@ func Open(path string) (File, error) {
 func load(path string) ([]byte, Header, error) {
 	data, err := readText(path)
 	if err != nil {
-		return nil, Header{}, spec.AsProblem(cause(err), spec.CodeUnreadable).At(spec.Source{File: path})
+		problem := spec.AsProblem(cause(err), spec.CodeUnreadable).At(spec.Source{File: path})
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			problem = problem.Hintf("a folder of manifests goes after -f")
+		}
+		return nil, Header{}, problem
 	}
 	header, err := peek(path, data)
 	return data, header, err

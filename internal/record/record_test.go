@@ -111,9 +111,12 @@ func FuzzPlan(f *testing.F) {
 		if err != nil {
 			return
 		}
-		changes := saved.Document().Changes
+		recorded := len(saved.Document().Changes)
+		for _, target := range saved.Targets {
+			recorded += len(target.Observed)
+		}
 		if s, err := saved.Spec(); err == nil {
-			require.LessOrEqual(t, wishesIn(s), len(changes), "a plan asks for no more than it shows")
+			require.LessOrEqual(t, wishesIn(s), recorded, "a plan asks for no more than it records")
 		}
 	})
 }

@@ -9,15 +9,17 @@ import (
 	"github.com/tagroll/tagroll/internal/spec"
 )
 
-func (t PlannedTarget) expired(today spec.Date) []string {
-	days := []spec.Date{t.ValidThrough}
-	for _, c := range t.Changes {
-		if c.Action == plan.Add {
-			days = append(days, c.Until)
+func (p *Plan) expired(today spec.Date) spec.Problems {
+	days := []spec.Date{p.ValidThrough}
+	for _, t := range p.Targets {
+		for _, c := range t.Changes {
+			if c.Action == plan.Add {
+				days = append(days, c.Until)
+			}
 		}
 	}
 	if i := slices.IndexFunc(days, func(day spec.Date) bool { return day.Passed(today) }); i >= 0 {
-		return []string{fmt.Sprintf("a member's until, %s, has passed", days[i])}
+		return spec.Problems{spec.Errorf(spec.CodeStalePlan, "the plan is stale: a member's until, %s, has passed", days[i]).Hintf(replanHint)}
 	}
 	return nil
 }

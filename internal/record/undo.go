@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tagroll/tagroll/internal/plan"
@@ -47,7 +48,7 @@ func (r *Receipt) Invert() *Undo {
 	u := &Undo{header: r.Header}
 	targets, effects := map[targetKey]*undoneTarget{}, map[slot]*effect{}
 	for _, w := range r.Writes {
-		if w.Status == plan.Failed {
+		if !w.Changed {
 			continue
 		}
 		if w.Action == plan.Create {
@@ -81,7 +82,7 @@ func (e *effect) record(w Entry) {
 	if w.Action == plan.Add {
 		left = w.Item
 	}
-	if w.Status == plan.Done {
+	if w.Status != plan.Unknown {
 		e.after = left
 	} else {
 		e.mayBe = append(e.mayBe, left)
@@ -115,7 +116,7 @@ func (u *Undo) Vet(targets []*plan.Target, problems spec.Problems, logins []plan
 	for _, undone := range u.targets {
 		if t := live[keyOf(undone.ref)]; t != nil {
 			kept, problems = append(kept, t), append(problems, undone.vet(t)...)
-		} else if !problems.Failed() {
+		} else if !mayBeUnread(undone.ref, targets) {
 			problems = append(problems, mismatch(undone.ref, "its ID names something else"))
 		}
 	}
@@ -143,6 +144,8 @@ func (u *undoneTarget) vet(t *plan.Target) spec.Problems {
 		want, resolved := t.Want[key]
 		switch {
 		case !resolved:
+		case want.Reason == plan.Listed && want.Item.Value != e.before.Value:
+			wrong = append(wrong, misnamed(e.before.Ref, want.Item.Ref), fmt.Sprintf("%q has another value than recorded", e.before.Name))
 		case isNow(e.before) || isNow(e.after) || slices.ContainsFunc(e.mayBe, isNow):
 			wants[key] = want
 		default:

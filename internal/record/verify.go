@@ -37,7 +37,7 @@ func (p *Plan) Spec() (spec.Spec, error) {
 				losses[t.Target.Kind == spec.KindGroup]++
 			}
 		}
-		wishes = append(wishes, w)
+		wishes = append(wishes, w.withForeignMembers(t.Observed))
 	}
 	// The run-wide hazard is a share of all that the run saw, so the rest is read too when that can matter.
 	for _, target := range p.Untouched {
@@ -61,14 +61,13 @@ func (r Replay) Vet(targets []*plan.Target, problems spec.Problems, logins []pla
 	if other := r.Plan.otherKeystones(logins); other != nil {
 		return nil, other
 	}
-	problems = r.sift(problems)
-	unexplained := !problems.Failed()
+	problems = append(r.sift(problems), r.Plan.expired(r.Today)...)
 	live, planned := index(targets), map[*plan.Target]bool{}
 	var kept []*plan.Target
 	for _, saved := range r.Plan.Targets {
 		t := live[keyOf(saved.Target)]
 		switch {
-		case t == nil && unexplained:
+		case t == nil && !mayBeUnread(saved.Target, targets):
 			problems = append(problems, stale(saved.Target, "it no longer exists, or is no longer a target"))
 		case t != nil && planned[t]:
 			problems = append(problems, stale(saved.Target, "the plan has it twice"))
@@ -88,9 +87,8 @@ func (r Replay) Vet(targets []*plan.Target, problems spec.Problems, logins []pla
 // sift turns "gone" into "stale" for what the plan would write, and forgets targets that were read only to be counted.
 func (r Replay) sift(problems spec.Problems) spec.Problems {
 	gone := []spec.Code{spec.CodeUnknownUser, spec.CodeUnknownGroup, spec.CodeUnknownDomain, spec.CodeUnknownResource}
-	written := map[string]bool{}
-	for _, t := range r.Plan.Targets {
-		written[t.Target.String()] = true
+	written := func(target spec.Ref) bool {
+		return slices.ContainsFunc(r.Plan.Targets, func(t PlannedTarget) bool { return mayBe(target, t.Target) })
 	}
 	counted := r.countedOnly()
 	var sifted spec.Problems
@@ -103,7 +101,7 @@ func (r Replay) sift(problems spec.Problems) spec.Problems {
 		case p.Code == spec.CodeUnknownTag:
 			// A 403 does not prove that the value is gone, so the error stands; but nor can its name be checked.
 			sifted = append(sifted, spec.Errorf(spec.CodeStalePlan, "the plan may be stale: a tag in it cannot be resolved").Hintf("nothing was written"))
-		case slices.Contains(gone, p.Code) && (!r.FromFiles || written[p.Target.String()]):
+		case slices.Contains(gone, p.Code) && (!r.FromFiles || written(p.Target)):
 			if p.Item.Kind == spec.KindUser && p.Item.ID != "" {
 				p.Message += fmt.Sprintf(", given for %q", p.Item.Name)
 			}
@@ -165,7 +163,7 @@ func (r Replay) vetTarget(saved PlannedTarget, t *plan.Target) spec.Problems {
 		t.Hold.All = true
 		return spec.Problems{spec.Errorf(spec.CodeIncompleteList, "the member list of %s is not whole, so the plan cannot be checked against it", t.Ref).On(t.Ref)}
 	}
-	changed := slices.Concat(saved.expired(r.Today), saved.misnamed(t), saved.moved(t))
+	changed := slices.Concat(saved.misnamed(t), saved.moved(t))
 	if !r.FromFiles {
 		saved.restoreReasons(t)
 	}

@@ -23,6 +23,15 @@ func (g Glob) Match(name string) bool {
 	return ok || name == string(g)
 }
 
+// Selects is Match for a target. Only a pattern with a slash is tried on KIND/NAME, DOMAIN/NAME and a full resource
+// name, and a Keystone ID must be given whole, so that g* does not select every group.
+func (g Glob) Selects(target Ref, aliases ...string) bool {
+	if !strings.Contains(string(g), "/") {
+		return string(g) == target.ID || Globs{g}.Match(target.Name) || Globs{g}.Match(aliases...)
+	}
+	return Globs{g}.Match(target.Names()...)
+}
+
 func (g Glob) forPath() string { return strings.ReplaceAll(hideSlashes(string(g)), `\`, `\\`) }
 
 func hideSlashes(text string) string { return strings.ReplaceAll(text, "/", "\x00") }

@@ -2,7 +2,9 @@ package spec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -90,7 +92,9 @@ func DateOf(t time.Time) Date { return Date(t.UTC().Format(time.DateOnly)) }
 // ParseDate accepts only the form that cannot be read in two ways.
 func ParseDate(text string) (Date, error) {
 	t, err := time.Parse(time.DateOnly, text)
-	if err != nil {
+	if wrong, ok := errors.AsType[*time.ParseError](err); ok && strings.Contains(wrong.Message, "out of range") {
+		return "", fmt.Errorf("%q is not a date: read as YYYY-MM-DD, there is no such day", text)
+	} else if err != nil {
 		return "", fmt.Errorf("%q is not a date in the form YYYY-MM-DD", text)
 	}
 	return DateOf(t), nil

@@ -30,6 +30,18 @@ func (r Ref) String() string {
 	return r.Kind.Word() + "/" + r.Name
 }
 
+// Names are all the ways to write a target on a command line.
+func (r Ref) Names() []string {
+	names := []string{r.Name, r.ID}
+	if r.Name != "" {
+		names = append(names, r.String())
+	}
+	if r.Domain != "" {
+		names = append(names, r.Domain+"/"+r.Name)
+	}
+	return names
+}
+
 // Compare gives the one order that reports use: groups first, then by place and name.
 func (r Ref) Compare(other Ref) int {
 	if (r.Kind == KindGroup) != (other.Kind == KindGroup) {

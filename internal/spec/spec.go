@@ -48,9 +48,9 @@ func (s Spec) OnGCP() Spec {
 	return Spec{Targets: s.Targets, Only: s.Only, Today: s.Today}
 }
 
-// Selects reports whether --only lets through something that goes by any of these names.
-func (s Spec) Selects(names ...string) bool {
-	return len(s.Only) == 0 || s.Only.Match(names...)
+// Selects reports whether --only lets through a target, which may also go by these names from a manifest.
+func (s Spec) Selects(target Ref, aliases ...string) bool {
+	return len(s.Only) == 0 || slices.ContainsFunc(s.Only, func(g Glob) bool { return g.Selects(target, aliases...) })
 }
 
 // WithoutPruning is the spec under --no-prune.

@@ -29,10 +29,9 @@ func (o *outages) check(host string) *Error {
 	return nil
 }
 
-// note takes a gateway's errors and an endless quota for no answer. A plain 500 is about the one request.
+// note counts a request that ended in a 5xx or a 429 as unanswered.
 func (o *outages) note(host string, status int, err error) {
-	switch status {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	if status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
 		err = &Error{Host: host, Reason: http.StatusText(status), kind: serverError}
 	}
 	o.mu.Lock()

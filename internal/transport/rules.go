@@ -40,7 +40,7 @@ func ForWrite(ctx context.Context) (context.Context, *Attempts) {
 }
 
 // Attempts remembers the tries of a write that ended in doubt.
-type Attempts struct{ lost, late atomic.Bool }
+type Attempts struct{ lost, late, accepted atomic.Bool }
 
 // MayHaveLanded reports whether some try may have taken effect, whatever the last one was told.
 func (a *Attempts) MayHaveLanded() bool { return a.lost.Load() }
@@ -48,12 +48,18 @@ func (a *Attempts) MayHaveLanded() bool { return a.lost.Load() }
 // MayStillLand reports whether the server may still be at work on a try, so that reading back cannot prove a failure.
 func (a *Attempts) MayStillLand() bool { return a.late.Load() }
 
+// Accepted reports whether a try was answered with success, whether or not the caller could read that answer.
+func (a *Attempts) Accepted() bool { return a.accepted.Load() }
+
 func (a *Attempts) note(kind failure, status int) {
 	if a == nil {
 		return
 	}
 	if kind == serverError || kind == broken || kind == timedOut {
 		a.lost.Store(true)
+	}
+	if status/100 == 2 {
+		a.accepted.Store(true)
 	}
 	if kind == timedOut || status == http.StatusGatewayTimeout {
 		a.late.Store(true)

@@ -235,14 +235,12 @@ func TestTheDebugLogHoldsNoSecret(t *testing.T) {
 	assert.Contains(t, debug.String(), "pageToken=next 200 ")
 }
 
-func TestAGatewayThatKeepsFailingIsNotWaitedOutForEachRequest(t *testing.T) {
-	for code, tries := range map[int]int{http.StatusBadGateway: 1, http.StatusInternalServerError: 7} {
-		s, transport := serve(t, status(code)), quick(Options{})
-		for range giveUpAfter + 1 {
-			answer, err := send(t.Context(), transport, http.MethodGet, s.URL, "")
-			require.NoError(t, err)
-			require.Equal(t, code, answer.status)
-		}
-		assert.Len(t, s.received(), giveUpAfter*7+tries, code)
+func TestAServerThatKeepsFailingIsNotWaitedOutForEachRequest(t *testing.T) {
+	s, transport := serve(t, status(http.StatusInternalServerError)), quick(Options{})
+	for range giveUpAfter + 1 {
+		answer, err := send(t.Context(), transport, http.MethodGet, s.URL, "")
+		require.NoError(t, err)
+		require.Equal(t, http.StatusInternalServerError, answer.status)
 	}
+	assert.Len(t, s.received(), giveUpAfter*7+1)
 }

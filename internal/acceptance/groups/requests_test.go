@@ -43,14 +43,14 @@ func newCompany(t *testing.T, groups int, newcomers bool) company {
 
 func TestRequestsOfARun(t *testing.T) {
 	t.Parallel()
-	// A login, the list of groups and each group's members; then the writes, and one list if some users are in no group.
+	// A login, the list of groups and each group's members; then the writes, and one list of users for those to be added.
 	for name, tc := range map[string]struct {
 		groups              int
 		newcomers           bool
 		lists               keystone.ListMode
 		toCheck, toConverge int
 	}{
-		"2,000 users":                  {50, false, keystone.ListsComplete, 52, 252},
+		"2,000 users":                  {50, false, keystone.ListsComplete, 52, 253},
 		"2,000 users and newcomers":    {50, true, keystone.ListsComplete, 52, 253},
 		"2,000 users, 1,000 to a page": {50, true, keystone.ListsCapped, 52, 255},
 		"20,000 users and newcomers":   {500, true, keystone.ListsComplete, 502, 2503},

@@ -79,7 +79,7 @@ func TestAUserDeletedJustBeforeTheWrite(t *testing.T) {
 		next.ServeHTTP(rw, r)
 	})
 	w.declare("groups: [{name: ops, members: [bob], absent: [mallory]}]")
-	result := w.apply().Expect(4)
+	result := w.apply().Expect(1) // The removal found nothing to remove, so nothing was written.
 	assert.Equal(t, []string{"add ops bob failed", "remove ops mallory done"}, changes(result))
 	assert.Contains(t, result.Codes(), spec.CodeUnknownUser)
 }

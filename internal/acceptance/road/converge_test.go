@@ -134,7 +134,7 @@ func TestYesAllowsNoHazard(t *testing.T) {
 	s := newShop(t)
 	s.WriteFile("m.yaml", "version: 1\nopenstack: {groups: [{name: ops, members: []}]}")
 	assert.Equal(t, []plan.Hazard{plan.EmptyGroup}, s.Run("plan", "-f", "m.yaml", "-o", "json").Expect(0).Document().Changes[0].Hazards)
-	assert.Equal(t, []spec.Code{spec.CodeEmptyGroup}, s.Run("apply", "-f", "m.yaml", "--yes", "--allow", "empty-group:other", "-o", "json").Expect(3).Codes())
+	assert.Equal(t, []spec.Code{spec.CodeEmptyGroup, spec.CodeNoMatch}, s.Run("apply", "-f", "m.yaml", "--yes", "--allow", "empty-group:other", "-o", "json").Expect(3).Codes())
 	s.requireNoWrites()
 	s.Run("apply", "-f", "m.yaml", "--yes", "--allow", "empty-group:ops").Expect(0)
 	assert.Empty(t, s.Keystone.MemberNames(s.id["ops"]))
