@@ -2,8 +2,11 @@ package cmd
 
 import (
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tagroll/tagroll/internal/openstack"
 	"github.com/tagroll/tagroll/internal/output"
@@ -16,7 +19,7 @@ func (a *app) completionCommand() *cobra.Command {
 		Short: "Print a shell's completion script",
 		Long: `Print a shell's completion script. The deb and rpm packages install them; otherwise load it at start-up:
 
-  bash        source <(tagroll completion bash)
+  bash        source <(tagroll completion bash)    (needs bash-completion)
   zsh         source <(tagroll completion zsh)
   fish        tagroll completion fish | source
   PowerShell  tagroll completion powershell | Out-String | Invoke-Expression`,
@@ -48,6 +51,21 @@ func complete(c *cobra.Command, flag string, values func(*cobra.Command) []strin
 	if err != nil {
 		panic(err)
 	}
+}
+
+// offerFilesOnlyForPaths keeps the shell from offering file names for a group, a user or a domain.
+func offerFilesOnlyForPaths(root *cobra.Command) {
+	eachCommand(root, func(c *cobra.Command) {
+		if c.ValidArgs == nil && c.ValidArgsFunction == nil && !strings.Contains(c.Use, "RECEIPT") && !strings.Contains(c.Use, "| PLAN") {
+			c.ValidArgsFunction = cobra.NoFileCompletions
+		}
+		c.NonInheritedFlags().VisitAll(func(flag *pflag.Flag) {
+			if placeholder, _ := pflag.UnquoteUsage(flag); !slices.Contains([]string{"", "file", "path", "folder"}, placeholder) {
+				// This fails for a flag that has values of its own to offer, which then stay.
+				_ = c.RegisterFlagCompletionFunc(flag.Name, cobra.NoFileCompletions)
+			}
+		})
+	})
 }
 
 func completeFormats(c *cobra.Command) []string {

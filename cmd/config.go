@@ -67,7 +67,10 @@ func readConfig(v *viper.Viper, path string, root *cobra.Command) error {
 	if err := v.ReadInConfig(); err != nil && (given || !errors.Is(err, fs.ErrNotExist)) {
 		return spec.Errorf(spec.CodeUnreadable, "cannot read the settings: %v", cmp.Or(errors.Unwrap(err), err)).At(at)
 	}
-	known := flagNames(root)
+	var known []string
+	eachCommand(root, func(c *cobra.Command) {
+		c.LocalFlags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
+	})
 	for _, key := range slices.Sorted(slices.Values(v.AllKeys())) {
 		if !isSetting(key) {
 			return spec.Errorf(spec.CodeInvalid, "%s cannot be a setting", key).At(at).Hintf("pass --%s on the command line", key)
@@ -78,15 +81,6 @@ func readConfig(v *viper.Viper, path string, root *cobra.Command) error {
 		}
 	}
 	return nil
-}
-
-func flagNames(c *cobra.Command) []string {
-	var names []string
-	c.LocalFlags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	for _, child := range c.Commands() {
-		names = append(names, flagNames(child)...)
-	}
-	return names
 }
 
 // textCodec keeps a setting as it was typed, where viper's own would read the domain 007 as 7.

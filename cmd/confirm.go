@@ -2,12 +2,10 @@ package cmd
 
 import (
 	"bufio"
-	"context"
+	"errors"
 	"fmt"
-	"os"
+	"io"
 	"strings"
-
-	"golang.org/x/term"
 
 	"github.com/tagroll/tagroll/internal/plan"
 	"github.com/tagroll/tagroll/internal/spec"
@@ -26,25 +24,22 @@ func (a asking) about(doc plan.Document) bool {
 	return a == askAlways || a == askToReplace && doc.Summary.Replace > 0
 }
 
-func (a *app) confirm(ctx context.Context, doc plan.Document) error {
-	stderr, isFile := a.stderr.(*os.File)
-	if !isFile || !term.IsTerminal(int(stderr.Fd())) || !term.IsTerminal(int(a.stdin.Fd())) {
+func (a *app) confirm(doc plan.Document) error {
+	if !a.canAsk {
 		return spec.Errorf(spec.CodeNotConfirmed, "nothing was written: there is no terminal to ask on").Hintf("pass --yes to write without asking")
 	}
 	a.printer.Preview(doc)
-	s := doc.Summary
-	fmt.Fprintf(a.stderr, "\nMake %s? [y/N] ", spec.Plural(s.Add+s.Remove+s.Replace+s.Create, "change"))
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
+	s, held := doc.Summary, ""
+	if s.Skipped > 0 {
+		held = fmt.Sprintf(", and leave %d skipped", s.Skipped)
+	}
+	fmt.Fprintf(a.stderr, "\nMake %s%s? [y/N] ", spec.Plural(s.Add+s.Remove+s.Replace+s.Create, "change"), held)
+	line, err := bufio.NewReader(a.stdin).ReadString('\n')
+	if errors.Is(err, io.EOF) {
+		fmt.Fprintln(a.stderr)
+	}
+	if answer := strings.ToLower(strings.TrimSpace(line)); err == nil && (answer == "y" || answer == "yes") {
+		return nil
 	}
 	return spec.Errorf(spec.CodeNotConfirmed, "not confirmed: nothing was written")
 }

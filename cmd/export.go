@@ -20,6 +20,9 @@ func (a *app) exportCommand() *cobra.Command {
 
 // printManifest is what an export returns. After any error it prints no manifest, since a short one would prune.
 func (a *app) printManifest(s spec.Spec, problems spec.Problems) error {
+	if format := a.printer.Format(); format != output.Table && format != output.YAML && format != output.JSON {
+		return spec.Errorf(spec.CodeUsage, "a manifest is YAML or JSON, not %s", format).Hintf("for rows, use group members --all or tag list")
+	}
 	if problems.Failed() {
 		return failure(problems)
 	}

@@ -20,7 +20,7 @@ func noArgs(_ *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	return spec.Errorf(spec.CodeUsage, "unexpected argument %q", args[0]).Hintf("each file needs its own -f, or give -f their folder")
+	return spec.Errorf(spec.CodeUsage, "unexpected argument %q", args[0]).Hintf("did you mean -f %s? Each file or folder needs its own -f.", spec.ShellQuote(args[0]))
 }
 
 // load reads manifests. The problems are warnings; with any error there is only a failure.

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"math"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ func (a *app) groupListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
 		Short: "List the groups, each with its size and first members",
-		Long:  "List the groups of every domain, or of --domain, each with its size and first members. JSON and YAML hold all the members.",
+		Long:  "List the groups of every domain, or of --domain, each with its size and first members. JSON, YAML and CSV hold all the members.",
 		Example: `  tagroll group list
   tagroll group list --domain Default -o json`,
 		Args: namesArgs(0, 0),
@@ -35,13 +36,16 @@ func (a *app) groupListCommand() *cobra.Command {
 					rows[i].Count, rows[i].Members = new(len(roster.Members)), append([]spec.Ref{}, roster.Members...)
 				}
 			}
-			return printRows(a, groupColumns(), rows, problems)
+			return printRows(a, groupColumns(a.printer.Format()), rows, problems)
 		},
 	}
 }
 
-func groupColumns() []output.Column[groupRow] {
-	const shown = 3
+func groupColumns(format output.Format) []output.Column[groupRow] {
+	shown := 3
+	if format == output.CSV {
+		shown = math.MaxInt
+	}
 	return []output.Column[groupRow]{
 		{Header: "GROUP", Cell: func(row groupRow) string { return row.Target.Name }},
 		{Header: "DOMAIN", Cell: func(row groupRow) string { return row.Target.Domain }},

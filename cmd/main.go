@@ -10,6 +10,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"golang.org/x/term"
+
+	"github.com/tagroll/tagroll/internal/spec"
 	"github.com/tagroll/tagroll/internal/work"
 )
 
@@ -20,7 +23,8 @@ func Main(version string) int {
 	go watchSignals(cancel)
 	// A reader that goes away must not kill an apply; the write fails instead, and that is ignored.
 	signal.Ignore(syscall.SIGPIPE)
-	a := &app{version: release(version), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{version: release(version), stdin: interruptible{ctx, os.Stdin}, stdout: os.Stdout, stderr: os.Stderr}
+	a.canAsk = term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
 	return int(guard(a.stderr, func() exitCode { return a.execute(ctx, os.Args[1:]) }))
 }
 
@@ -33,6 +37,28 @@ func watchSignals(cancel func()) {
 	fmt.Fprintln(os.Stderr, "\nstopping; a second Ctrl-C ends it at once")
 	<-signals
 	os.Exit(int(exitInterrupted))
+}
+
+// interruptible lets a signal end the wait for input that may never come.
+type interruptible struct {
+	ctx  context.Context
+	file *os.File
+}
+
+func (in interruptible) Read(p []byte) (int, error) {
+	var n int
+	var err error
+	buffer, done := make([]byte, len(p)), make(chan struct{})
+	go func() {
+		n, err = in.file.Read(buffer)
+		close(done)
+	}()
+	select {
+	case <-done:
+		return copy(p, buffer[:n]), err
+	case <-in.ctx.Done():
+		return 0, spec.Errorf(spec.CodeInterrupted, "interrupted")
+	}
 }
 
 // guard keeps a panic from exiting 2, which would read as drift.

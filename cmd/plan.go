@@ -64,9 +64,22 @@ func (a *app) plan(c *cobra.Command, o *planOptions) error {
 	doc.Access = access
 	printing := a.printer.Document(doc)
 	if saves {
-		a.printer.Notef("plan saved; to carry it out: tagroll apply %s", spec.ShellQuote(o.out))
+		a.printer.Notef("plan saved; to carry it out: %s", o.applyCommand())
+	} else if o.out != "" {
+		a.printer.Notef("the plan was not saved")
 	}
 	return a.finish(ending{problems: doc.Problems}, printing)
+}
+
+func (o *planOptions) applyCommand() string {
+	command := "tagroll apply " + spec.ShellQuote(o.out)
+	for _, file := range o.input.files {
+		command += " -f " + spec.ShellQuote(file)
+	}
+	for _, allowance := range o.hazards.allow {
+		command += " --allow " + spec.ShellQuote(allowance)
+	}
+	return command
 }
 
 // accessOf is the roles of the groups that would change. What cannot be read joins the run's problems.

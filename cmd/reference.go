@@ -23,7 +23,7 @@ func describeCommand(page *strings.Builder, c *cobra.Command) {
 		}
 	}
 	fmt.Fprintf(page, "\n## %s\n\n%s.\n", c.CommandPath(), c.Short)
-	block("text", c.UseLine()+"\n\n"+strings.TrimLeft(c.Long+"\n\n"+c.LocalFlags().FlagUsages(), "\n"))
+	block("text", c.UseLine()+"\n\n"+strings.TrimLeft(c.Long+"\n\n"+c.LocalFlags().FlagUsagesWrapped(120), "\n"))
 	block("sh", strings.ReplaceAll("\n"+c.Example, "\n  ", "\n"))
 	for _, child := range c.Commands() {
 		if !child.Hidden {

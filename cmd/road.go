@@ -103,7 +103,7 @@ func (a *app) write(c *cobra.Command, flags *writeFlags, req request) error {
 				if flags.yes || !req.asks.about(doc) {
 					return nil
 				}
-				return a.confirm(ctx, doc)
+				return a.confirm(doc)
 			},
 		})
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,15 +15,17 @@ import (
 // app is what every command shares.
 type app struct {
 	version        string
-	stdin          *os.File
+	stdin          io.Reader
 	stdout, stderr io.Writer
-	settings       settings
-	printer        *output.Printer
-	providers      providers
+	// canAsk says that a person can see a prompt and answer it.
+	canAsk    bool
+	settings  settings
+	printer   *output.Printer
+	providers providers
 }
 
 func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
+	root := parent(&cobra.Command{
 		Use:   "tagroll",
 		Short: "Keep Keystone group membership and GCP tags equal to what files in git say",
 		Long: `tagroll keeps OpenStack Keystone group membership and GCP Resource Manager tags equal to what
@@ -40,7 +40,8 @@ Exit codes: 0 done, 1 error, 2 drift, 3 refused, 4 partly written, 130 interrupt
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(c *cobra.Command, _ []string) error { return a.configure(c) },
-	}
+	})
+	root.SetFlagErrorFunc(explainFlag)
 	root.SetVersionTemplate("tagroll {{.Version}}\n")
 	a.settings.declare(root)
 	section := func(title string, commands ...*cobra.Command) {
@@ -54,24 +55,9 @@ Exit codes: 0 done, 1 error, 2 drift, 3 refused, 4 partly written, 130 interrupt
 	section("One-offs", a.groupCommand(), a.userCommand(), a.tagCommand())
 	section("Getting started", a.demoCommand(), a.sandboxCommand(), a.doctorCommand(), a.schemaCommand())
 	root.AddCommand(a.versionCommand(), a.manCommand(), a.completionCommand())
+	fitHelp(root)
+	offerFilesOnlyForPaths(root)
 	return root
-}
-
-// parent makes a command that only holds others. A misspelt child is an error, not a page of help and exit 0.
-func parent(c *cobra.Command, children ...*cobra.Command) *cobra.Command {
-	c.AddCommand(children...)
-	c.RunE = func(c *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return c.Help()
-		}
-		var names []string
-		for _, child := range children {
-			names = append(names, child.Name())
-		}
-		return spec.Errorf(spec.CodeUsage, "unknown command %q for %q", args[0], c.CommandPath()).
-			Hintf("%s It has %s.", spec.DidYouMean(args[0], names), strings.Join(names, ", "))
-	}
-	return c
 }
 
 // execute runs a command line. This is the one place where errors become reports and exit codes.
@@ -101,8 +87,6 @@ func (a *app) fail(c *cobra.Command, args []string, err error) exitCode {
 		a.printer = output.New(a.stdout, a.stderr, output.Options{Format: formatDespiteErrors(c, args)})
 	}
 	if first := &problems[0]; first.Code == spec.CodeUsage && first.Hint == "" {
-		message, suggestion, _ := strings.Cut(first.Message, "\n")
-		first.Message, first.Hint = message, strings.Join(strings.Fields(suggestion), " ")
 		*first = first.Hintf("see '%s --help'", c.CommandPath())
 	}
 	switch format := a.printer.Format(); {

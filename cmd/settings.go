@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,7 +79,9 @@ func (a *app) configure(c *cobra.Command) error {
 
 func formatFor(c *cobra.Command, name string) (output.Format, error) {
 	format, err := output.ParseFormat(name)
-	if err != nil {
+	if err != nil && c.Flags().Lookup("out") != nil && strings.Contains(name, ".") {
+		return output.Table, spec.AsProblem(err, spec.CodeUsage).Hintf("To save the plan in a file, use --out.")
+	} else if err != nil {
 		return output.Table, err
 	}
 	if (format == output.JUnit || format == output.GitHub) && c.Annotations[forCI] == "" && c.Annotations[prints] != printsText {

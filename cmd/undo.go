@@ -53,7 +53,8 @@ func (a *app) reversal(path string) (request, error) {
 	if err != nil {
 		return request{}, err
 	}
-	a.printer.Notef("undoing %s: %s", path, receipt)
+	a.printer.Notef("undoing %s", path)
+	a.printer.Notef("%s", receipt)
 	if err := a.chooseCloud(receipt); err != nil {
 		return request{}, err
 	}

@@ -60,15 +60,18 @@ func note(c plan.Change) string {
 	if c.Status != plan.Planned && c.Status != plan.Done {
 		parts = append(parts, join(": ", string(c.Status), c.Note))
 	}
-	if c.Reason != plan.Listed {
+	switch {
+	case c.Reason == plan.Absent && c.Source == spec.Source{}:
+		// No file says so: the removal is the command itself.
+	case c.Reason != plan.Listed:
 		parts = append(parts, join(" ", string(c.Reason), string(c.Until)))
-	} else if c.Until != "" {
+	case c.Until != "":
 		parts = append(parts, "until "+string(c.Until))
 	}
 	if c.Item.Disabled {
 		parts = append(parts, "disabled")
 	}
-	if len(c.Hazards) > 0 {
+	if len(c.Hazards) > 1 || len(c.Hazards) == 1 && !strings.HasPrefix(c.Note, string(c.Hazards[0])) {
 		parts = append(parts, "hazard: "+hazards(c, ", "))
 	}
 	return join("; ", parts...)

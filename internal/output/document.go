@@ -39,16 +39,74 @@ func (p *Printer) Document(doc plan.Document) error {
 }
 
 func (p *Printer) documentTable(doc plan.Document) error {
-	changes, access := doc.Changes, doc.Access
+	changes, access, summary := doc.Changes, doc.Access, summarise(doc)
 	if p.previewed != nil && p.stdout.isTerminal() {
-		changes, access = slices.DeleteFunc(slices.Clone(changes), func(c plan.Change) bool { return c.Status == plan.Done }), nil
+		if changes, access = p.previewed.news(doc), nil; p.previewed.summary == doc.Summary && !slices.ContainsFunc(doc.Changes, isDone) {
+			summary = ""
+		}
 	}
 	err := p.print(func(w io.Writer) error {
 		return newLabels(doc).writeTables(w, p.stdout, changes, access, !p.options.NoHeaders)
 	})
-	p.Problems(p.untold(doc.Problems))
-	return cmp.Or(err, p.printSummary(summarise(doc)))
+	p.Problems(fewOfEachFailure(p.untold(doc.Problems), doc.Changes))
+	if summary == "" {
+		return err
+	}
+	return cmp.Or(err, p.printSummary(summary))
 }
+
+// fewOfEachFailure keeps a server that died mid-run from being told once for each write. The table has them all.
+func fewOfEachFailure(problems spec.Problems, changes []plan.Change) spec.Problems {
+	const shown = 3
+	type write struct{ target, item spec.Ref }
+	failed := map[write]bool{}
+	for _, c := range changes {
+		if wentWrong(c) {
+			failed[write{c.Target, c.Item.Ref}] = true
+		}
+	}
+	alike := map[spec.Problem]int{}
+	var few, counts spec.Problems
+	for _, problem := range problems {
+		cause := spec.Problem{Code: problem.Code, Hint: problem.Hint}
+		if failed[write{problem.Target, problem.Item}] && problem.Code != spec.CodeRollbackFailed {
+			if alike[cause]++; alike[cause] > shown {
+				continue
+			}
+		}
+		few = append(few, problem)
+	}
+	for cause, n := range alike {
+		if n > shown {
+			counts = append(counts, spec.Errorf(cause.Code, "+%d more like that (%s); -o json lists them all", n-shown, cause.Code))
+		}
+	}
+	return append(few, counts.Sorted()...)
+}
+
+// preview is what the user saw before the prompt.
+type preview struct {
+	summary  plan.Summary
+	statuses []plan.Status
+	problems map[spec.Problem]bool
+}
+
+// news are the rows that the preview does not imply: those that did not go as planned or, if the run was cut short, those that did.
+func (v *preview) news(doc plan.Document) []plan.Change {
+	implied := plan.Done
+	if slices.ContainsFunc(doc.Problems, func(p spec.Problem) bool { return p.Code == spec.CodeInterrupted }) {
+		implied = plan.Skipped
+	}
+	var news []plan.Change
+	for i, c := range doc.Changes {
+		if c.Status != implied && (i >= len(v.statuses) || c.Status != v.statuses[i]) {
+			news = append(news, c)
+		}
+	}
+	return news
+}
+
+func isDone(c plan.Change) bool { return c.Status == plan.Done }
 
 // Preview shows a plan as a table on stderr, before a prompt. Document does not tell its problems again.
 func (p *Printer) Preview(doc plan.Document) {
@@ -60,14 +118,17 @@ func (p *Printer) Preview(doc plan.Document) {
 	})
 	p.Problems(doc.Problems)
 	p.Notef("%s", summarise(doc))
-	p.previewed = map[spec.Problem]bool{}
+	p.previewed = &preview{summary: doc.Summary, problems: map[spec.Problem]bool{}}
+	for _, c := range doc.Changes {
+		p.previewed.statuses = append(p.previewed.statuses, c.Status)
+	}
 	for _, problem := range doc.Problems {
-		p.previewed[problem] = true
+		p.previewed.problems[problem] = true
 	}
 }
 
 func (p *Printer) untold(problems spec.Problems) spec.Problems {
-	return slices.DeleteFunc(slices.Clone(problems), func(problem spec.Problem) bool { return p.previewed[problem] })
+	return slices.DeleteFunc(slices.Clone(problems), func(problem spec.Problem) bool { return p.previewed != nil && p.previewed.problems[problem] })
 }
 
 // writeTables ends each table with an empty line, except that without headers one only separates the two.

@@ -23,8 +23,8 @@ type Printer struct {
 	options        Options
 	stdout, stderr stream
 	progress       *Progress
-	// previewed holds the problems that Preview has told, and is nil before it.
-	previewed map[spec.Problem]bool
+	// previewed is nil before Preview.
+	previewed *preview
 }
 
 // New makes a printer. A writer counts as a terminal if its Fd method gives one.

@@ -30,6 +30,9 @@ func Rows[T any](p *Printer, columns []Column[T], items []T, problems spec.Probl
 			Hintf("use table, json, yaml, csv or markdown")
 	default:
 		defer p.Problems(problems)
+		if len(items) == 0 && !problems.Failed() && p.stdout.isTerminal() {
+			defer p.Notef("(none)")
+		}
 		// A header alone would read as a list that is empty, and a failed read is never that.
 		headers := !p.options.NoHeaders && (len(items) > 0 || !problems.Failed())
 		return p.print(func(w io.Writer) error {

@@ -17,6 +17,7 @@ const (
 	columnGap = "  "
 	// narrowestColumn leaves room for a wide character, and for what withoutCommands adds to a line.
 	narrowestColumn = 4
+	readableColumn  = 10
 )
 
 // Column is one column of a table, of CSV or of Markdown. Cell gives raw text, which the format escapes.
@@ -32,7 +33,10 @@ type Column[T any] struct {
 func writeTable[T any](w io.Writer, to stream, columns []Column[T], items []T, headers bool) error {
 	widths := measure(columns, items, headers)
 	if to.isTerminal() {
-		shrink(widths, to.width-len(columnGap)*(len(widths)-1))
+		// An ID is for copying, so the other columns give way first.
+		room := to.width - len(columnGap)*(len(widths)-1)
+		shrink(widths, room, readableColumn, slices.IndexFunc(columns, func(c Column[T]) bool { return c.Header == "ID" }))
+		shrink(widths, room, narrowestColumn, -1)
 	}
 	var lines bytes.Buffer
 	table := borderless(&lines, widths)
@@ -108,14 +112,23 @@ func measure[T any](columns []Column[T], items []T, headers bool) []int {
 	return widths
 }
 
-// shrink takes from the widest column until they all fit.
-func shrink(widths []int, room int) {
+// shrink takes from the widest column but the spared one until they all fit, or none is wider than least.
+func shrink(widths []int, room, least, spared int) {
 	excess := -room
 	for _, width := range widths {
 		excess += width
 	}
-	for ; excess > 0 && slices.Max(widths) > narrowestColumn; excess-- {
-		widths[slices.Index(widths, slices.Max(widths))]--
+	for ; excess > 0; excess-- {
+		widest := -1
+		for i, width := range widths {
+			if i != spared && width > least && (widest < 0 || width > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			return
+		}
+		widths[widest]--
 	}
 }
 

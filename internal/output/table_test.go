@@ -68,8 +68,12 @@ func TestNotes(t *testing.T) {
 	for want, change := range map[string]plan.Change{
 		"":                           {Status: plan.Done, Reason: plan.Listed},
 		"until 2027-01-31; disabled": {Status: plan.Planned, Reason: plan.Listed, Until: "2027-01-31", Item: disabled},
-		"failed: 403; absent":        {Status: plan.Failed, Reason: plan.Absent, Note: "403"},
-		"unknown":                    {Status: plan.Unknown, Reason: plan.Listed},
+		"failed: 403; absent":        {Status: plan.Failed, Reason: plan.Absent, Note: "403", Source: at(3)},
+		"failed":                     {Status: plan.Failed, Reason: plan.Absent},
+		"skipped: empty-group is not allowed; unlisted": {
+			Status: plan.Skipped, Note: "empty-group is not allowed", Reason: plan.Unlisted, Hazards: []plan.Hazard{plan.EmptyGroup},
+		},
+		"unknown": {Status: plan.Unknown, Reason: plan.Listed},
 		"skipped: held; unlisted; hazard: mass-removal, empty-group": {
 			Status: plan.Skipped, Note: "held", Reason: plan.Unlisted, Hazards: []plan.Hazard{plan.MassRemoval, plan.EmptyGroup},
 		},
@@ -146,6 +150,44 @@ func TestAfterPreview(t *testing.T) {
 	}
 	assert.NotContains(t, terminal.out.String(), "carol")
 	assert.Contains(t, pipe.out.String(), "carol")
+}
+
+func TestAPlanThatWasDeclinedIsNotShownAgain(t *testing.T) {
+	c := onTerminal(80, noColour())
+	c.Preview(sample())
+	require.NoError(t, c.Document(sample(spec.Errorf(spec.CodeNotConfirmed, "not confirmed"))))
+	assert.Empty(t, c.out.String())
+	assert.Contains(t, c.err.String(), "error: not confirmed")
+}
+
+func TestAnInterruptedRunShowsWhatWasWritten(t *testing.T) {
+	c, cut := onTerminal(80, noColour()), sample(spec.Errorf(spec.CodeInterrupted, "interrupted"))
+	cut.Changes[0].Status, cut.Changes[1].Status, cut.Changes[2].Status = plan.Done, plan.Skipped, plan.Skipped
+	c.Preview(sample())
+	require.NoError(t, c.Document(cut))
+	assert.Contains(t, c.out.String(), "carol")
+	assert.NotContains(t, c.out.String(), "dave")
+}
+
+func TestOneCauseIsNotToldForEveryWrite(t *testing.T) {
+	var changes []plan.Change
+	var problems spec.Problems
+	for _, name := range strings.Fields("a b c d e f g") {
+		c := add(group("ops"), user(name, "Default"))
+		c.Status = plan.Failed
+		changes, problems = append(changes, c), append(problems, spec.Errorf(spec.CodeForbidden, "cannot add %s", name).On(c.Target).About(c.Item.Ref))
+	}
+	stdout, stderr := render(t, Table, plan.NewDocument(changes, 0, problems))
+	assert.Equal(t, 8, strings.Count(stdout, "failed"))
+	assert.Equal(t, 3, strings.Count(stderr, "cannot add"))
+	assert.Contains(t, stderr, "+4 more like that")
+}
+
+func TestAnIDStaysWholeWhileOthersCanGiveWay(t *testing.T) {
+	c, id := onTerminal(60, noColour()), strings.Repeat("0a", 16)
+	columns := []Column[string]{{Header: "NAME", Cell: func(name string) string { return name }}, {Header: "ID", Cell: func(string) string { return id }}}
+	require.NoError(t, Rows(c.Printer, columns, []string{strings.Repeat("name-", 8)}, nil))
+	assert.Contains(t, c.out.String(), id)
 }
 
 func TestColour(t *testing.T) {

@@ -105,3 +105,30 @@ func TestDoctorWritesNothingAndNamesWhatIsMissing(t *testing.T) {
 	assert.Contains(t, s.Run("doctor", "-f", "m.yaml").Expect(1).Stderr, "identity:list_users_in_group")
 	s.requireNoWrites()
 }
+
+func TestSlipsOnTheCommandLineGetTheLikelyFix(t *testing.T) {
+	s := newShop(t)
+	for line, hint := range map[string]string{
+		"aply -f m.yaml":                `did you mean "apply"?`,
+		"group ad ops bob -y":           `did you mean "add"?`,
+		"apply -f m.yaml --dryrun":      "did you mean --dry-run?",
+		"apply -f m.yaml --force":       "--allow",
+		"plan -f m.yaml -o plan.json":   "--out",
+		"diff -f m.yaml --timeout 5":    "30s",
+		"diff m.yaml":                   "-f m.yaml",
+		"apply .":                       "after -f",
+		"group add ops bob,eve,mallory": "spaces",
+		"user groups nobody-here":       "--user-domain",
+		"export groups -o csv":          "YAML or JSON",
+	} {
+		assert.Contains(t, s.Run(strings.Fields(line)...).Expect(1).Stderr, hint, line)
+	}
+	s.requireNoWrites()
+}
+
+func TestCSVListsEveryMember(t *testing.T) {
+	s := newShop(t)
+	s.group("all", "alice", "bob", "eve", "mallory")
+	assert.Contains(t, s.Run("group", "list").Expect(0).Stdout, "alice, bob, eve, +1 more")
+	assert.Contains(t, s.Run("group", "list", "-o", "csv").Expect(0).Stdout, `"alice, bob, eve, mallory"`)
+}

@@ -1,0 +1,95 @@
+package cmd
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/olekukonko/tablewriter/pkg/twwarp"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+const helpWidth = 80
+
+// fitHelp makes the help fit a narrow terminal, and names the global flags instead of repeating them under every command.
+func fitHelp(root *cobra.Command) {
+	var global []string
+	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) { global = append(global, "--"+flag.Name) })
+	root.SetUsageTemplate(strings.NewReplacer(
+		".LocalFlags.FlagUsages", ".LocalFlags.FlagUsagesWrapped "+strconv.Itoa(helpWidth),
+		"Global Flags:", "Global flags, which \"tagroll --help\" describes:",
+		"{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}", wrap(strings.Join(global, " "), "  "),
+	).Replace(root.UsageTemplate()))
+	eachCommand(root, func(c *cobra.Command) {
+		paragraphs := strings.Split(c.Long, "\n\n")
+		for i, paragraph := range paragraphs {
+			if paragraph != "" && !strings.Contains("\n"+paragraph, "\n  ") {
+				paragraphs[i] = wrap(paragraph, "")
+			}
+		}
+		c.Long = strings.Join(paragraphs, "\n\n")
+	})
+}
+
+func wrap(text, indent string) string {
+	lines, _ := twwarp.WrapString(strings.Join(strings.Fields(text), " "), helpWidth-1-len(indent))
+	return indent + strings.Join(lines, "\n"+indent)
+}
+
+func eachCommand(c *cobra.Command, do func(*cobra.Command)) {
+	do(c)
+	for _, child := range c.Commands() {
+		eachCommand(child, do)
+	}
+}
+
+// parent makes a command that only holds others. A misspelt child is an error, not a page of help and exit 0.
+func parent(c *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	c.AddCommand(children...)
+	c.Args = cobra.ArbitraryArgs
+	c.RunE = func(c *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return c.Help()
+		}
+		return unknownCommand(c, args[0])
+	}
+	return c
+}
+
+func unknownCommand(c *cobra.Command, word string) error {
+	var names []string
+	for _, child := range c.Commands() {
+		if child.IsAvailableCommand() {
+			names = append(names, child.Name())
+		}
+	}
+	return spec.Errorf(spec.CodeUsage, "unknown command %q", word).
+		Hintf("%s %s has: %s", spec.DidYouMean(word, names), c.CommandPath(), strings.Join(names, ", "))
+}
+
+// explainFlag says what was likely meant by a flag that cobra refused.
+func explainFlag(c *cobra.Command, err error) error {
+	if c.HasSubCommands() && c.Flags().NArg() > 0 {
+		return unknownCommand(c, c.Flags().Arg(0))
+	}
+	problem := spec.AsProblem(err, spec.CodeUsage)
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Value.Type() == "duration" {
+		return spec.Errorf(spec.CodeUsage, "--%s %q is not a length of time", invalid.GetFlag().Name, invalid.GetValue()).Hintf("give a unit, as in 500ms, 30s or 2m")
+	}
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return problem
+	}
+	if unknown.GetSpecifiedName() == "force" && c.Flags().Lookup("yes") != nil {
+		return problem.Hintf("there is no blanket force: --yes skips the question, and --allow HAZARD allows one hazard")
+	}
+	var names []string
+	c.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if nearest := spec.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
+		return problem.Hintf("did you mean --%s?", nearest)
+	}
+	return problem
+}
