@@ -118,8 +118,12 @@ func (t *table) noNames() spec.Problem {
 
 // asList takes the rows as a name each, but for comments.
 func (t *table) asList(option string) error {
-	t.rows = slices.DeleteFunc(slices.Clone(t.rows), func(r row) bool { return strings.HasPrefix(r.cells[0], "# ") })
+	t.rows = slices.DeleteFunc(slices.Clone(t.rows), func(r row) bool { return strings.HasPrefix(r.cells[0]+" ", "# ") })
 	for i, r := range t.rows {
+		if text := strings.Join(strings.Fields(strings.Join(r.cells, " ")), " "); strings.Contains(text, " #") || strings.Contains(text, "# ") {
+			return spec.Errorf(spec.CodeInvalid, "%.80q looks like a name with a comment after it", text).At(t.at(r)).
+				Hintf("put the comment on a line of its own; if it is all one name, add a heading and give it in %s", option)
+		}
 		column := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
 		if i == 0 {
 			t.column = column
@@ -143,59 +147,12 @@ func (t *table) likelyHeader(best row) row {
 	return best
 }
 
-// findHeader drops the title above the headings, which may itself be the column's name.
-func (t *table) findHeader(column string) error {
-	if len(t.rows) == 0 {
-		return t.noNames()
-	}
-	found := -1
-	for i, r := range t.rows[:min(len(t.rows), headerSearch)] {
-		if r.find(column) >= 0 && (found < 0 || len(t.rows[found].filled()) == 1 && len(r.filled()) > 1) {
-			found = i
-		}
-	}
-	if found < 0 {
-		t.header = t.likelyHeader(t.rows[0])
-		return t.noColumn(column)
-	}
-	t.header = t.rows[found]
-	// Exports that were joined, or printed in pages, repeat their headings.
-	t.rows = slices.DeleteFunc(slices.Clone(t.rows[found+1:]), func(r row) bool { return len(r.cells) > 1 && slices.Equal(r.cells, t.header.cells) })
-	var err error
-	if t.column, err = t.columnOf(column); err != nil {
-		return err
-	}
-	for _, r := range t.rows {
-		if width := len(t.header.cells); len(r.cells) > width && strings.Join(r.cells[width:], "") != "" {
-			return t.misshapen(r, "a cell that holds the separator needs quotes")
-		}
-	}
-	return nil
-}
-
-// columnOf finds a heading, and makes sure that every row reaches it.
-func (t *table) columnOf(heading string) (int, error) {
-	i := t.header.find(heading)
-	if i < 0 {
-		return 0, t.noColumn(heading)
-	}
-	if (row{cells: t.header.cells[i+1:]}).find(heading) >= 0 {
-		return 0, spec.Errorf(spec.CodeInvalid, "the roster has two columns named %q", heading).At(t.at(t.header)).Hintf("rename one of them")
-	}
-	for _, r := range t.rows {
-		if len(r.cells) <= i {
-			return 0, t.misshapen(r, "the file may be cut short; take out notes and totals below the table")
-		}
-	}
-	return i, nil
-}
-
 // missingColumn is a fault of whoever named the column, and not of the roster.
 type missingColumn struct{ spec.Problem }
 
 func (m missingColumn) Unwrap() error { return m.Problem }
 
-func (t *table) noColumn(heading string) error {
+func (t *table) noColumn(heading string) missingColumn {
 	headings := t.header.filled()
 	return missingColumn{spec.Errorf(spec.CodeInvalid, "the roster has no column %q; it has %s", heading, spec.Abridge(headings, namesShown)).
 		At(t.at(t.header)).Hintf("%s", cmp.Or(spec.DidYouMean(heading, headings), "name one of these; a plain list of names needs no column"))}

@@ -18,24 +18,31 @@ type rosterForm struct{ column, content string }
 func rosterForms() map[string]rosterForm {
 	const clean = "name,login\nZoë,zoë\nBond,007\n"
 	return map[string]rosterForm{
-		"clean":              {"login", clean},
-		"BOM and CRLF":       {"name", "\ufeffname\r\nzoë\r\n007\r\n"},
-		"CR":                 {"login", strings.ReplaceAll(clean, "\n", "\r")},
-		"Unicode text":       {"login", asUTF16(binary.LittleEndian, strings.ReplaceAll(clean, ",", "\t"))},
-		"semicolons":         {"login", "Staff, all, 2027\nname;login\nA, Zoë;zoë\nBond, James;007"},
-		"bars":               {"login", strings.ReplaceAll(clean, ",", "|")},
-		"sep line":           {"login", "sep=;\r\nname;login\r\nZoë;zoë\r\nBond;007"},
-		"title":              {"login", "Login,\nExported,2027-01-31\n,\n" + clean},
-		"case and padding":   {"user name", "n, User\u00a0NAME \nZ,\u00a0zoë\u200b\nB,  \"007\"\n"},
-		"empty rows":         {"login", "\nname,login,,\n,,,\nZoë,zoë,,\n\n ,\nBond,007\n,"},
-		"empty tab cell":     {"login", "name\tlogin\n\tzoë\n\t007"},
-		"quoted cells":       {"login", "\"name\",\"login\"\n\"Z, \"\"Z\"\"\nZ\",\"zoë\"\n\"B\",\"007\""},
-		"quote in a cell":    {"login", "name\tlogin\nZoë \"Z\" A\tzoë\nBond\t007"},
-		"text formula":       {"login", "name,login\nZoë,zoë\nBond,=\"007\""},
-		"two exports joined": {"login", clean + "\ufeff" + clean},
-		"list":               {"", "zoë\n007"},
-		"untidy list":        {"", "\ufeff# staff, 2027\r\n  zoë \r\n\r\n\"007\"\r\nzoë\r\n"},
-		"one filled column":  {"", "zoë,,\n007,,\n"},
+		"clean":                 {"login", clean},
+		"BOM and CRLF":          {"name", "\ufeffname\r\nzoë\r\n007\r\n"},
+		"CR":                    {"login", strings.ReplaceAll(clean, "\n", "\r")},
+		"Unicode text":          {"login", asUTF16(binary.LittleEndian, strings.ReplaceAll(clean, ",", "\t"))},
+		"semicolons":            {"login", "Staff, all, 2027\nname;login\nA, Zoë;zoë\nBond, James;007"},
+		"bars":                  {"login", strings.ReplaceAll(clean, ",", "|")},
+		"sep line":              {"login", "sep=;\r\nname;login\r\nZoë;zoë\r\nBond;007"},
+		"title":                 {"login", "Login,\nExported today,\n,\n" + clean},
+		"title of two cells":    {"login", "Exported,2027-01-31,\nname,login,team\nZoë,zoë,a\nBond,007,b"},
+		"title, one column":     {"login", "Staff\nAs of today\n\nlogin\nzoë\n007"},
+		"trailing separators":   {"login", "name,login,note,\nZoë,zoë,,\nBond,007,x,"},
+		"the same on data rows": {"login", "name,login,note\n\"Z, Zoë\",zoë,,\nBond,007,x,"},
+		"cells left off":        {"login", "login,name,note\nzoë\n007,Bond,x"},
+		"a column left off":     {"login", "name,login,note\nZoë,zoë\nBond,007"},
+		"notes with no heading": {"login", "name,login,\nZoë,zoë,new\nBond,007,"},
+		"case and padding":      {"user name", "n, User\u00a0NAME \nZ,\u00a0zoë\u200b\nB,  \"007\"\n"},
+		"empty rows":            {"login", "\nname,login,,\n,,,\nZoë,zoë,,\n\n ,\nBond,007\n,"},
+		"empty tab cell":        {"login", "name\tlogin\n\tzoë\n\t007"},
+		"quoted cells":          {"login", "\"name\",\"login\"\n\"Z, \"\"Z\"\"\nZ\",\"zoë\"\n\"B\",\"007\""},
+		"quote in a cell":       {"login", "name\tlogin\nZoë \"Z\" A\tzoë\nBond\t007"},
+		"text formula":          {"login", "name,login\nZoë,zoë\nBond,=\"007\""},
+		"two exports joined":    {"login", clean + "\ufeff" + clean},
+		"list":                  {"", "zoë\n007"},
+		"untidy list":           {"", "\ufeff# staff, 2027\r\n#\r\n  zoë \r\n\r\n\"007\"\r\nzoë\r\n"},
+		"one filled column":     {"", "zoë,,\n007,,\n"},
 	}
 }
 
@@ -64,6 +71,8 @@ func TestRosterMistakes(t *testing.T) {
 		"": {
 			{" \n\n", 0, "no names"},
 			{"Staff\nname;login\nA;a", 2, "several columns: name, login"},
+			{"a\nfrank  # on leave", 2, "a name with a comment"},
+			{"a\nfrank\t#away, until May", 2, "a name with a comment"},
 			{"a\nb, c\nd", 2, "several columns"},
 			{"a\n\"b\nc\n", 2, "not closed"},
 			{"a\n\"b\nc\"\n", 2, "line break"},
@@ -71,7 +80,18 @@ func TestRosterMistakes(t *testing.T) {
 			{"PK\x03\x04\x14\x00\xff", 0, ".xlsx"},
 			{strings.Repeat("\n", 1_000_001), 0, "1 million lines"},
 		},
+		"user": {
+			{"username,role\nfrank,admin\nbob,user\nerin,admin", 1, `no column "user"; it has username, role`},
+			{"Staff\nusername,role\n\nbob,user\nerin,admin", 2, `no column "user"; it has username, role`},
+			{"username\nfrank\nuser\nerin", 1, `no column "user"; it has username`},
+		},
 		"login": {
+			{"name,login,note\nJones, E,erin,\nFrank,frank,", 2, "has 4 cells"},
+			{"name,login,note\nFrank,frank,\nJones,E,erin,", 3, "has 4 cells"},
+			{"name,login,note\nJones, E,erin,\nSmith, F,frank,", 2, "has 4 cells"},
+			{"name,login,\nJones, E,erin,\nFrank,frank,", 2, "has 4 cells"},
+			{"name,team,login,note\nAl,al,x\nBob,sre,bob,", 2, "has 3 cells"},
+			{"name,team,login,note,\nBob,sre,bob,,\nAl,al,x,", 3, "has 4 cells"},
 			{"name,login\n,\n", 0, "no names"},
 			{"name,logon\nA,a", 1, `did you mean "logon"?`},
 			{"login,Login\na,b", 1, "two columns"},
@@ -97,6 +117,7 @@ func loadBesideRoster(t *testing.T, items string) (spec.Spec, spec.Problems) {
 	t.Helper()
 	folder := folderWith(t, map[string]string{
 		"in/m.yaml": groups(items), "in/.env": "hunter2", "outside.txt": "hunter2", "in/latin1.txt": "zo\xeb",
+		"in/shifted.csv":  "login,name,left\nerin,Jones,E,\nfrank,Frank,\n",
 		"in/hr/staff.csv": "login,team,site,left\na,support,Oslo,\nb,Support ,Bern,\nc,sales,Oslo,2026\n,interns,Rome,\nd,interns,Rome,\n",
 	})
 	link(t, "../outside.txt", filepath.Join(folder, "in", "link.txt"))
@@ -120,18 +141,19 @@ func TestOneRosterFeedsManyGroups(t *testing.T) {
 func TestMembersFromMistakes(t *testing.T) {
 	t.Parallel()
 	for fields, says := range map[string]string{
-		from("teem: support"):                 `did you mean "team"?`,
-		from("team: sopport"):                 `did you mean "support"?`,
-		from("team: sales, site: Bern"):       "meets every condition",
-		from("team: sales, Team: support"):    "twice",
-		from("team: interns"):                 "has no name",
-		"membersFrom: {file: hr/staff.csv}":   "several columns: login, team, site, left",
-		"membersFrom: {file: ../outside.txt}": "in or under the manifest's folder",
-		"membersFrom: {file: .env}":           "not hidden",
-		"membersFrom: {file: link.txt}":       "escapes",
-		"membersFrom: {file: hr}":             "not a regular file",
-		"membersFrom: {file: gone.txt}":       "cannot read the roster",
-		"membersFrom: {file: latin1.txt}":     "not valid UTF-8",
+		from("teem: support"):                                                `did you mean "team"?`,
+		from("team: sopport"):                                                `did you mean "support"?`,
+		from("team: sales, site: Bern"):                                      "meets every condition",
+		from("team: sales, Team: support"):                                   "twice",
+		from("team: interns"):                                                "has no name",
+		"membersFrom: {file: hr/staff.csv}":                                  "several columns: login, team, site, left",
+		"membersFrom: {file: ../outside.txt}":                                "in or under the manifest's folder",
+		"membersFrom: {file: shifted.csv, column: login, where: {left: ''}}": "has 4 cells",
+		"membersFrom: {file: .env}":                                          "not hidden",
+		"membersFrom: {file: link.txt}":                                      "escapes",
+		"membersFrom: {file: hr}":                                            "not a regular file",
+		"membersFrom: {file: gone.txt}":                                      "cannot read the roster",
+		"membersFrom: {file: latin1.txt}":                                    "not valid UTF-8",
 	} {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()

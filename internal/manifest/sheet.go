@@ -21,6 +21,17 @@ const (
 type row struct {
 	line  int
 	cells []string
+	// spaced says that a space follows a separator, as it does a comma in "Jones, E" that lacks its quotes.
+	spaced bool
+}
+
+// reach is the number of cells up to the last that is filled.
+func (r row) reach() int {
+	n := len(r.cells)
+	for n > 0 && r.cells[n-1] == "" {
+		n--
+	}
+	return n
 }
 
 func (r row) cell(i int) string {
@@ -95,6 +106,7 @@ func parseRows(content string, separator rune, lazyQuotes bool, most int) ([]row
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, lazyQuotes, separator != '\t'
 	var rows []row
 	for len(rows) != most {
+		start := reader.InputOffset()
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			break
@@ -107,10 +119,21 @@ func parseRows(content string, separator rune, lazyQuotes bool, most int) ([]row
 			empty = empty && cells[i] == ""
 		}
 		if line, _ := reader.FieldPos(0); !empty {
-			rows = append(rows, row{line, cells})
+			rows = append(rows, row{line, cells, isSpaced(content[start:reader.InputOffset()], separator)})
 		}
 	}
 	return rows, nil
+}
+
+func isSpaced(record string, separator rune) bool {
+	quoted, previous := false, rune(0)
+	for _, c := range record {
+		if c == ' ' && previous == separator && !quoted {
+			return true
+		}
+		quoted, previous = quoted != (c == '"'), c
+	}
+	return false
 }
 
 // cleanCell also unwraps ="007", with which exports keep a spreadsheet from dropping zeros.

@@ -1,0 +1,85 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tagroll/tagroll/internal/spec"
+)
+
+// findHeader drops the title above the headings, which may itself be the column's name.
+func (t *table) findHeader(column string) error {
+	if len(t.rows) == 0 {
+		return t.noNames()
+	}
+	found := -1
+	for i, r := range t.rows[:min(len(t.rows), headerSearch)] {
+		if r.find(column) >= 0 && (found < 0 || len(t.rows[found].filled()) == 1 && len(r.filled()) > 1) {
+			found = i
+		}
+	}
+	if found < 0 || !t.isTitleAbove(found) {
+		t.header = t.likelyHeader(t.rows[0])
+		missing := t.noColumn(column)
+		if found >= 0 {
+			missing.Problem = missing.Hintf("Line %d has it, but counts as data, since a row above is as full. If that row is a title, take it out.", t.rows[found].line)
+		}
+		return missing
+	}
+	t.header = t.rows[found]
+	// Exports that were joined, or printed in pages, repeat their headings.
+	t.rows = slices.DeleteFunc(slices.Clone(t.rows[found+1:]), func(r row) bool { return len(r.cells) > 1 && slices.Equal(r.cells, t.header.cells) })
+	var err error
+	t.column, err = t.columnOf(column)
+	return err
+}
+
+// isTitleAbove reports whether the rows above this one are emptier, as those above a row of data are not.
+// Over a lone heading nothing is emptier, so there the first row and lines of several words count as the title.
+func (t *table) isTitleAbove(headings int) bool {
+	width := len(t.rows[headings].filled())
+	for i, r := range t.rows[:headings] {
+		cells := r.filled()
+		if len(cells) >= width && (len(cells) > 1 || i > 0 && !strings.Contains(cells[0], " ")) {
+			return false
+		}
+	}
+	return true
+}
+
+// columnOf finds a heading, and makes sure that every row has its cell there.
+func (t *table) columnOf(heading string) (int, error) {
+	i := t.header.find(heading)
+	if i < 0 {
+		return 0, t.noColumn(heading)
+	}
+	if (row{cells: t.header.cells[i+1:]}).find(heading) >= 0 {
+		return 0, spec.Errorf(spec.CodeInvalid, "the roster has two columns named %q", heading).At(t.at(t.header)).Hintf("rename one of them")
+	}
+	alike := !slices.ContainsFunc(t.rows, func(r row) bool { return len(r.cells) != len(t.rows[0].cells) })
+	for _, r := range t.rows {
+		if hint := t.misfit(r, i, alike); hint != "" {
+			return 0, t.misshapen(r, hint)
+		}
+	}
+	return i, nil
+}
+
+// misfit says why the row's cell in a column may be another column's, or is empty if it cannot be.
+// Nothing shifts the first column, and a width that all rows have alike is how the file was saved.
+func (t *table) misfit(r row, column int, alike bool) string {
+	const quotes = "a cell that holds the separator needs quotes"
+	switch width, want := len(r.cells), len(t.header.cells); {
+	case width <= column:
+		return "the file may be cut short; take out notes and totals below the table"
+	case r.reach() > want:
+		return quotes
+	case width == want || column == 0:
+		return ""
+	case width > want && (!alike || r.spaced && !t.header.spaced):
+		return quotes + ", and a row needs no separator after its last cell"
+	case width < want && !alike && r.reach() != t.header.reach():
+		return "it is not clear which cell is left out; give the row all its separators, also those of empty cells"
+	}
+	return ""
+}
