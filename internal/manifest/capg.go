@@ -64,9 +64,12 @@ func (l *loader) addCAPG() {
 	}
 	clusters, byName := l.capgClusters(rules)
 	for _, o := range l.objects.machines {
-		if !o.Metadata.DeletionTimestamp.given() {
-			addMachine(o, rules.tags(o.in, o.Spec.Tags), byName[o.key.sibling("Cluster", o.Metadata.Labels.ClusterName.value)])
+		// An empty label finds the namespace's only cluster. A VM that is known needs no such guess.
+		label, cluster := o.Metadata.Labels.ClusterName.value, (*capgCluster)(nil)
+		if label != "" || o.Spec.ProviderID.value == "" {
+			cluster = byName[o.key.sibling("Cluster", label)]
 		}
+		addMachine(o, rules.tags(o.in, o.Spec.Tags), cluster)
 	}
 	for _, c := range clusters {
 		if len(c.tags) == 0 {
@@ -99,6 +102,11 @@ func (l *loader) capgClusters(rules capgRules) (clusters []*capgCluster, byName 
 			o.in.invalid(o.mark, "add it, or give --project", "GCPCluster %s has no spec.project", o.key.name)
 		}
 		clusters, byName[o.key.sibling("Cluster", c.name)] = append(clusters, c), c
+		only := o.key.sibling("Cluster", "")
+		if _, taken := byName[only]; taken {
+			c = nil
+		}
+		byName[only] = c
 	}
 	return clusters, byName
 }
@@ -115,10 +123,20 @@ func addMachine(o object[capgSpec], tags []spec.WantedTag, cluster *capgCluster)
 		return
 	case id.value != "":
 		t.Resource = providerVM(f, id.text)
+		// The VM may go at any moment. Until it does, its own tags must still beat the cluster's.
+		if vm := t.Resource; vm != nil && o.Metadata.DeletionTimestamp.given() {
+			t.Resource, t.Select = nil, &spec.Selector{Kind: vm.Kind, Name: spec.Glob(vm.Name), Location: vm.Location, Projects: []string{vm.Project}}
+		}
 	case cluster != nil:
 		// Files in git never have a providerID, so the VM may well exist. It has the machine's name.
 		t.Select = cluster.vms()
 		t.Select.Name = spec.Glob(o.key.name)
+	case len(f.objects.gcpClusters) > 0:
+		if !f.objects.missed {
+			f.invalid(o.mark, "name its cluster in the label cluster.x-k8s.io/cluster-name, and add that GCPCluster in the same namespace",
+				"GCPMachine %s has no providerID and belongs to no cluster in the input, so a cluster's tags could replace its own", o.key.name)
+		}
+		return
 	default:
 		f.spec.LooseTags = append(f.spec.LooseTags, tags...)
 		f.add(spec.Warnf(spec.CodeNoMatch, "GCPMachine %s has no providerID and no GCPCluster in the input, so its tags reach no VM", o.key.name).

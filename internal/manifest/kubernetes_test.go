@@ -82,12 +82,12 @@ func TestCAPGClusterAloneMustMatchAVM(t *testing.T) {
 
 func TestCAPGMachinesAlone(t *testing.T) {
 	t.Parallel()
-	s, problems := load(capg("GCPCluster", "name: untagged", "project: p") +
-		capg("GCPMachine", "name: a, labels: {cluster.x-k8s.io/cluster-name: untagged}", "providerID: 'gce://p/z/a', "+oneTag) +
+	s, problems := load(capg("GCPMachine", "name: a", "providerID: 'gce://p/z/a', "+oneTag) +
 		capg("GCPMachine", "name: going, deletionTimestamp: 2027-01-31", "providerID: 'gce://p/z/going', "+oneTag) +
 		capg("GCPMachine", "name: unplaced", oneTag))
-	require.Len(t, s.Targets, 1)
+	require.Len(t, s.Targets, 2)
 	assert.Equal(t, "a", s.Targets[0].Resource.Name)
+	assert.Equal(t, &spec.Selector{Kind: spec.KindInstance, Name: "going", Location: "z", Projects: []string{"p"}}, s.Targets[1].Select)
 	assert.Len(t, s.LooseTags, 1)
 	require.Len(t, problems, 1)
 	assert.Contains(t, problems[0].Message, "unplaced has no providerID")
@@ -120,6 +120,7 @@ func TestKubernetesMistakes(t *testing.T) {
 		{orc("Group", "g", "managementPolicy: Unmanaged, resource: {userRefs: []}"), 1, "unknown managementPolicy"},
 		{orc("User", "a", "") + orc("Group", "g", "resource: {userRefs: ["+strings.Repeat("a,", 1025)+"]}"), 2, "ORC allows 1024"},
 		{strings.Replace(group, "v1alpha1", "v9", 1), 1, `version "v9"`},
+		{capg("GCPCluster", "name: a", "project: p") + capg("GCPCluster", "name: b", "project: p") + capg("GCPMachine", "name: m", oneTag), 3, "belongs to no cluster"},
 		{capg("GCPCluster", "name: a", oneTag), 1, "no spec.project"},
 		{capg("GCPMachine", "name: a", "providerID: 'aws:///z/i', "+oneTag), 1, "gce://PROJECT/ZONE/NAME"},
 		{capg("GCPMachine", "name: a", "providerID: 'gce://p/z/a', resourceManagerTags: [{parentID: 1, key: k, value: a}, {parentID: 1, key: k, value: b}]"), 1, "two values"},
