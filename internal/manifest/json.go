@@ -20,13 +20,14 @@ type jsonReader struct {
 	offset int
 }
 
+// parseJSON takes valid JSON whose depth is within the limit.
 func parseJSON(name, content string) (*yaml.Node, error) {
 	r := jsonReader{Decoder: json.NewDecoder(strings.NewReader(content)), content: content, at: spec.Source{File: name, Line: 1}}
 	r.UseNumber()
-	return r.node(1)
+	return r.node()
 }
 
-func (r *jsonReader) node(depth int) (*yaml.Node, error) {
+func (r *jsonReader) node() (*yaml.Node, error) {
 	token, err := r.Token()
 	if err != nil {
 		return nil, err
@@ -39,7 +40,7 @@ func (r *jsonReader) node(depth int) (*yaml.Node, error) {
 		if n.Kind = yaml.SequenceNode; token == '{' {
 			n.Kind = yaml.MappingNode
 		}
-		return n, r.fill(n, depth)
+		return n, r.fill(n)
 	case string:
 		n.Value, n.Style = token, yaml.DoubleQuotedStyle
 	case nil:
@@ -50,12 +51,9 @@ func (r *jsonReader) node(depth int) (*yaml.Node, error) {
 	return n, nil
 }
 
-func (r *jsonReader) fill(n *yaml.Node, depth int) error {
-	if depth > maxDepth {
-		return tooDeep(r.at)
-	}
+func (r *jsonReader) fill(n *yaml.Node) error {
 	for r.More() {
-		item, err := r.node(depth + 1)
+		item, err := r.node()
 		if err != nil {
 			return err
 		}

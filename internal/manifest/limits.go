@@ -75,3 +75,36 @@ func estimateValues(content string, isJSON bool) int {
 	}
 	return n
 }
+
+// tooDeepAt is the line on which brackets open past the limit, or 0. It spares the parser all the text before that.
+// Text in YAML may hold brackets without quotes, so there each line counts by itself, and the parser finds the rest.
+func tooDeepAt(content string, isJSON bool) int {
+	number, depth := 0, 0
+	for line := range strings.Lines(content) {
+		if number++; !isJSON {
+			depth = 0
+		}
+		var quote byte
+		for i := 0; i < len(line); i++ {
+			switch c := line[i]; {
+			case quote == '"' && c == '\\':
+				i++
+			case quote != 0:
+				if c == quote {
+					quote = 0
+				}
+			case c == '"' || c == '\'':
+				quote = c
+			case c == '#':
+				i = len(line)
+			case c == ']' || c == '}':
+				depth--
+			case c == '[' || c == '{':
+				if depth++; depth > maxDepth {
+					return number
+				}
+			}
+		}
+	}
+	return 0
+}

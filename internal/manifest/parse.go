@@ -34,6 +34,9 @@ func (f file) readDocuments(r io.Reader) error {
 	if err := f.budget.values.spend(estimateValues(content, d.isJSON)); err != nil {
 		return err
 	}
+	if line := tooDeepAt(content, d.isJSON); line > 0 {
+		return tooDeep(spec.Source{File: f.name, Line: line})
+	}
 	if !d.isJSON {
 		return d.readYAML(content)
 	}

@@ -175,7 +175,22 @@ func (d gcpDocument) resource(r resource, besideIt text) *spec.Resource {
 	if location.ok() && at.Location != "" && built.Location != "" && built.Location != at.Location {
 		d.invalid(location.mark, "keep one", "the location is %s here, and %s in the resource's name", at.Location, built.Location)
 	}
+	if named := projectOf(built); r.Project.ok() && at.Project != standIn && areTwoProjects(at.Project, named) {
+		d.invalid(r.Project.mark, "keep one", "the project is %s here, and %s in the resource's name", at.Project, named)
+	}
 	return &built
+}
+
+func projectOf(r spec.Resource) string {
+	if r.Kind == spec.KindProject {
+		return r.Name
+	}
+	return r.Project
+}
+
+// areTwoProjects is false for an ID and a number, which only GCP can tell apart.
+func areTwoProjects(stated, named string) bool {
+	return stated != named && spec.IsProject(named) && named != spec.AnyProject && spec.IsNumber(stated) == spec.IsNumber(named)
 }
 
 func (r resource) parse(at spec.Place) (spec.Resource, error) {
