@@ -109,6 +109,9 @@ func exportGCP(targets []spec.Target) (gcpSection, error) {
 	section := gcpSection{mark: present(), Targets: listOf(targets, exportTarget)}
 	takers := slices.DeleteFunc(slices.Clone(targets), spec.Target.OnlyRequires)
 	for _, t := range takers {
+		if slices.ContainsFunc(slices.Concat(t.Tags, t.DocumentTags), func(w spec.WantedTag) bool { return w.Tag == spec.Tag{} }) {
+			return gcpSection{}, errors.New("a manifest cannot hold a tag with neither a name nor an ID")
+		}
 		if !slices.EqualFunc(t.DocumentTags, takers[0].DocumentTags, func(a, b spec.WantedTag) bool { return a.Tag == b.Tag }) {
 			return gcpSection{}, errors.New("one manifest cannot hold targets with different document tags")
 		}

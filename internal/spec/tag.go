@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -77,15 +76,13 @@ func ParseTagParent(text string) (string, error) {
 }
 
 // NewTag is the key's value with this short name, or with this ID (tagValues/N).
+// A dynamic value may start with any character, and only GCP knows which keys take those.
 func NewTag(key TagKey, value string) (Tag, error) {
 	if id, ok := strings.CutPrefix(value, valueIDPrefix); ok && IsNumber(id) {
 		return Tag{Key: key, ID: value}, nil
 	}
 	if err := checkShortName("value", value); err != nil {
 		return Tag{}, err
-	}
-	if first, _ := utf8.DecodeRuneInString(value); !unicode.IsLetter(first) && !unicode.IsDigit(first) {
-		return Tag{}, fmt.Errorf("tag value %q must start with a letter or a digit", value)
 	}
 	return Tag{Key: key, Value: value}, nil
 }

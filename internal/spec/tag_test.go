@@ -19,6 +19,7 @@ func tagExamples() map[string]spec.Tag {
 		"env=prod":                      named("42", "env", "prod"),
 		"env/prod":                      named("42", "env", "prod"),
 		"shop/env=prod":                 named("shop", "env", "prod"),
+		"42/build/_x":                   named("42", "build", "_x"),
 		"query=a=b":                     named("42", "query", "a=b"),
 		"shop/a=b/c=d":                  named("shop", "a=b", "c=d"),
 		"example.com:proj/équipe/a b":   named("example.com:proj", "équipe", "a b"),
@@ -31,7 +32,7 @@ func tagExamples() map[string]spec.Tag {
 }
 
 func badTags() []string {
-	return []string{"", "test", "tagValues/test", "tagKeys/env=prod", "env=", "=prod", "env=-x", `e"v=x`, "My Org/env/prod", "a/b/c/d", strings.Repeat("k", 257) + "=v"}
+	return []string{"", "test", "tagValues/test", "tagKeys/env=prod", "env=", "=prod", `e"v=x`, "My Org/env/prod", "a/b/c/d", strings.Repeat("k", 257) + "=v"}
 }
 
 func TestParseTag(t *testing.T) {
