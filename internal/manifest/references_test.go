@@ -19,7 +19,7 @@ func TestAProjectMayNotContradictTheName(t *testing.T) {
 		"kind: ServiceAccount, name: robot@shop-prod.iam.gserviceaccount.com",
 	} {
 		_, problems := load(withResource(fields + ", project: shop-dev"))
-		onlyError(t, problems, "the project is shop-dev here, and shop-prod in the resource's name")
+		assert.Equal(t, line(1), onlyError(t, problems, "the project is shop-dev here, and shop-prod in the resource's name").Source)
 		for _, agreeing := range []string{"", ", project: shop-prod", ", project: 42"} {
 			assert.Len(t, mustLoad(t, withResource(fields+agreeing)).Targets, 1)
 		}

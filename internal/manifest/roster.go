@@ -97,6 +97,9 @@ func (r *roster) newTable(column, option string) (*table, error) {
 		r.parsed[separator] = rows
 	}
 	t := &table{file: r.name, rows: r.parsed[separator], byValue: map[int]map[string][]row{}}
+	if i := slices.IndexFunc(t.rows, func(r row) bool { return strings.HasPrefix(r.cells[0], "```") }); i >= 0 {
+		return nil, spec.Errorf(spec.CodeSyntax, "the roster has a Markdown code fence").At(t.at(t.rows[i])).Hintf("take out the lines that start with ```")
+	}
 	var err error
 	if column == "" {
 		err = t.asList(option)

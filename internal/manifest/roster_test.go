@@ -93,6 +93,7 @@ func TestRosterMistakes(t *testing.T) {
 			{"name,team,login,note\nAl,al,x\nBob,sre,bob,", 2, "has 3 cells"},
 			{"name,team,login,note,\nBob,sre,bob,,\nAl,al,x,", 3, "has 4 cells"},
 			{"name,login\n,\n", 0, "no names"},
+			{"```csv\nlogin\na\n```", 1, "code fence"},
 			{"name,logon\nA,a", 1, `did you mean "logon"?`},
 			{"login,Login\na,b", 1, "two columns"},
 			{"name,login\nAdams, Grace,grace", 2, "has 3 cells"},
