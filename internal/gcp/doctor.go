@@ -38,13 +38,14 @@ func (p *Provider) Doctor(ctx context.Context, s spec.Spec) []plan.Check {
 		return []plan.Check{failedCheck("credentials", apiErr)}
 	}
 	checks := []plan.Check{check("credentials", plan.Pass, session.origin, "")}
-	if apiErr != nil {
+	api := check("api", plan.Pass, "Resource Manager answers, on the quota of "+cmp.Or(session.quotaProject, "the credentials' own project"), "")
+	if isUnserved(apiErr) {
+		api = check("api", plan.Warn, fmt.Sprintf("cannot test Resource Manager: %v", bare(apiErr)), "check --gcp-endpoint, and run diff, which does not need this call")
+	} else if apiErr != nil {
 		return append(checks, failedCheck("api", apiErr))
 	}
 	account := session.whoami(ctx)
-	checks = append(checks,
-		check("identity", plan.Pass, cmp.Or(account, "the token does not tell its e-mail address"), ""),
-		check("api", plan.Pass, "Resource Manager answers, on the quota of "+cmp.Or(session.quotaProject, "the credentials' own project"), ""))
+	checks = append(checks, check("identity", plan.Pass, cmp.Or(account, "the token does not tell its e-mail address"), ""), api)
 	tagNeeds, tagChecks := p.tagNeeds(ctx, s)
 	results, _ := fanOut(p, append(nodeNeeds(s), tagNeeds...), func(n need) ([]plan.Check, error) { return p.examine(ctx, n, member(account)), nil })
 	return slices.Concat(checks, tagChecks, slices.Concat(results...))
@@ -72,6 +73,9 @@ func (p *Provider) probe(ctx context.Context) error {
 	client, err := resourcemanager.NewProjectsRESTClient(ctx, connect(p.call(ctx), "")...)
 	if err == nil {
 		_, err = client.SearchProjects(ctx, &resourcemanagerpb.SearchProjectsRequest{PageSize: 1}).Next()
+	}
+	if isUnserved(err) {
+		return err
 	}
 	if err == nil || errors.Is(err, iterator.Done) || isHidden(err) {
 		return nil
@@ -167,7 +171,7 @@ func (p *Provider) tagNeeds(ctx context.Context, s spec.Spec) ([]need, []plan.Ch
 
 func (p *Provider) examine(ctx context.Context, n need, member string) []plan.Check {
 	held, err := p.testPermissions(ctx, n.on, slices.Concat(n.read, n.write))
-	if isHidden(err) {
+	if isHidden(err) && !isUnserved(err) {
 		return []plan.Check{check("read", plan.Fail, n.label+" is missing or not allowed", "check the name")}
 	} else if err != nil {
 		return []plan.Check{check("read", plan.Warn, fmt.Sprintf("cannot test the permissions on %s: %v", n.label, bare(err)), "run diff, which names any that it lacks")}

@@ -29,6 +29,8 @@ type apiError struct {
 	host, message string
 	// reason, service and consumer come from an ErrorInfo detail.
 	reason, service, consumer string
+	// throttled marks a 403 that stands for a 429.
+	throttled bool
 }
 
 func readAPIError(req *http.Request, resp *http.Response) *apiError {
@@ -36,6 +38,7 @@ func readAPIError(req *http.Request, resp *http.Response) *apiError {
 	var envelope struct {
 		Error struct {
 			Message string
+			Errors  []struct{ Reason string }
 			Details []struct {
 				Reason   string
 				Metadata struct{ Service, Consumer string }
@@ -44,6 +47,9 @@ func readAPIError(req *http.Request, resp *http.Response) *apiError {
 	}
 	_ = json.NewDecoder(resp.Body).Decode(&envelope) // A reply in HTML leaves the message empty.
 	e := &apiError{status: resp.StatusCode, host: req.URL.Host, message: withoutNoise(envelope.Error.Message)}
+	for _, cause := range envelope.Error.Errors {
+		e.throttled = e.throttled || cause.Reason == "rateLimitExceeded"
+	}
 	for _, detail := range envelope.Error.Details {
 		if detail.Reason != "" {
 			e.reason, e.service, e.consumer = detail.Reason, detail.Metadata.Service, strings.TrimPrefix(detail.Metadata.Consumer, "projects/")
@@ -78,6 +84,23 @@ func says(err error, text string) bool {
 func isMissing(err error) bool {
 	e, ok := errors.AsType[*apiError](err)
 	return ok && e.status == http.StatusNotFound && e.message != ""
+}
+
+// isGone reports whether Compute, in its own words, says that it has no such resource.
+func isGone(err error) bool {
+	return isMissing(err) && says(err, "The resource 'projects/")
+}
+
+// isLasting reports whether a refusal will be the same in the next run.
+func isLasting(err error) bool {
+	e, ok := errors.AsType[*apiError](err)
+	return ok && !e.throttled && e.status != http.StatusTooManyRequests && e.status != http.StatusRequestTimeout &&
+		(e.status < http.StatusInternalServerError || e.status == http.StatusNotImplemented)
+}
+
+// isUnserved reports whether the address has no such method, as behind a gateway that passes on only some.
+func isUnserved(err error) bool {
+	return hasStatus(err, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented)
 }
 
 // isHidden reports whether something is missing or not allowed, which Resource Manager does not tell apart.

@@ -97,9 +97,10 @@ func (p *Provider) find(ctx context.Context, info spec.KindInfo, projectID strin
 	}
 	r, err := p.get(ctx, info, at)
 	switch {
-	case hasStatus(err, http.StatusForbidden) && placed && wanted.Project != spec.AnyProject && (info.Lookup.ID == "" || spec.IsNumber(wanted.Name)):
-		// The right to tag does not bring the right to read, and here the look-up would only have confirmed the reference.
+	case err != nil && placed && p.standsAlone(ctx, info, at, err):
 		return given, nil
+	case isMissing(err) && mayBeInAZone(info, wanted):
+		return p.search(ctx, info, at, wanted)
 	case err != nil:
 		return record{}, p.notFound(ctx, err, info, at, wanted)
 	}
@@ -108,6 +109,40 @@ func (p *Provider) find(ctx context.Context, info spec.KindInfo, projectID strin
 		return record{}, elsewhere(wanted, []record{r})
 	}
 	return r, nil
+}
+
+// mayBeInAZone reports whether a region, which has no such resource itself, also stands for its zones.
+func mayBeInAZone(info spec.KindInfo, wanted spec.Resource) bool {
+	return info.Kind == spec.KindDisk && !wanted.Regional && !spec.IsZone(wanted.Location) && !spec.IsNumber(wanted.Name)
+}
+
+// standsAlone reports whether a reference can do without the look-up that failed, which would only have confirmed it.
+func (p *Provider) standsAlone(ctx context.Context, info spec.KindInfo, at place, failure error) bool {
+	switch {
+	case at.project == spec.AnyProject || info.Lookup.ID != "" && !spec.IsNumber(at.name):
+		return false
+	case isGone(failure): // A deleted resource's tags linger for a while.
+		return false
+	case !isLasting(failure) && (info.Lookup.Name != "" || info.Lookup.Project != ""):
+		// Reports and saved plans would know it by another name than in the next run.
+		return false
+	case hasStatus(failure, http.StatusForbidden): // The right to tag does not bring the right to read.
+		return true
+	}
+	return p.takesTags(ctx, info, at)
+}
+
+// takesTags lets the tag service say whether there is such a resource.
+func (p *Provider) takesTags(ctx context.Context, info spec.KindInfo, at place) bool {
+	var home project
+	var err error
+	if info.InProject() {
+		home, err = p.home(ctx, at.project)
+	}
+	if err == nil {
+		_, err = p.effectiveTags(ctx, newResource(info, home, record{name: at.name, location: at.location}).spellings[0], at.location)
+	}
+	return err == nil
 }
 
 func holdsLocation(form string) bool {
@@ -203,9 +238,9 @@ func (p *Provider) candidates(ctx context.Context, info spec.KindInfo, at place)
 		return p.list(ctx, info, at.project, "")
 	}
 	l := listing{byName: map[string][]record{}}
-	// A kind that has a global form is global, unless its service denies that.
+	// A kind that has a global form is global, unless both its service and the tag service deny that.
 	if form, _ := info.PathIn(""); !holdsLocation(form) {
-		if _, err := p.get(ctx, info, at); !isMissing(err) {
+		if _, err := p.get(ctx, info, at); !isMissing(err) || p.takesTags(ctx, info, place{project: at.project, name: at.name}) {
 			l.byName[at.name] = []record{{name: at.name}}
 			return l, nil
 		}

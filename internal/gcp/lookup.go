@@ -142,6 +142,8 @@ type listing struct {
 	byName map[string][]record
 	// unreachable are the locations that the list lacks. An empty one stands for any.
 	unreachable []string
+	// partial says that a page warned of a gap, which it need not have placed.
+	partial bool
 }
 
 // list reads a project's resources of one kind in all locations. The filter only saves pages; callers match for themselves.
@@ -155,6 +157,9 @@ func (p *Provider) list(ctx context.Context, info spec.KindInfo, projectID, filt
 		if err := p.pages(ctx, address, func(page object) error { return l.read(info.Lookup, page) }); err != nil {
 			return listing{}, explain(err, fmt.Sprintf("the list of %ss in project %s", info.Kind.Word(), projectID), info.IAM+".list")
 		}
+		if l.partial && len(l.unreachable) == 0 {
+			l.unreachable = []string{""}
+		}
 		slices.Sort(l.unreachable)
 		l.unreachable = slices.Compact(l.unreachable)
 		return l, nil
@@ -163,10 +168,12 @@ func (p *Provider) list(ctx context.Context, info spec.KindInfo, projectID, filt
 
 func (l *listing) read(lookup spec.Lookup, page object) error {
 	var unreachable []string
+	var warned warning
 	items, down, err := pageItems(lookup, page)
-	if err := cmp.Or(err, decode(page, lookup.Unreachable, &unreachable)); err != nil {
+	if err := cmp.Or(err, decode(page, lookup.Unreachable, &unreachable), decode(page, "warning", &warned)); err != nil {
 		return err
 	}
+	l.partial = l.partial || warned.ofAGap()
 	for _, scope := range append(unreachable, down...) {
 		if strings.HasPrefix(scope, "projects/_/") { // Storage names the bucket, not its location.
 			l.unreachable = append(l.unreachable, "")
@@ -190,6 +197,11 @@ func (l *listing) read(lookup spec.Lookup, page object) error {
 	return nil
 }
 
+// warning is what Compute says of a list, or of one of its scopes.
+type warning struct{ Code string }
+
+func (w warning) ofAGap() bool { return w.Code == "UNREACHABLE" || w.Code == "PARTIAL_SUCCESS" }
+
 // pageItems gives a page's resources, and the scopes of an aggregated list that only warn of being out of reach.
 func pageItems(lookup spec.Lookup, page object) (items []object, down []string, err error) {
 	if lookup.ScopedItems == "" {
@@ -202,11 +214,11 @@ func pageItems(lookup spec.Lookup, page object) (items []object, down []string, 
 	}
 	for _, scope := range slices.Sorted(maps.Keys(scopes)) {
 		var inScope []object
-		var warning struct{ Code string }
-		if err := cmp.Or(decode(scopes[scope], lookup.ScopedItems, &inScope), decode(scopes[scope], "warning", &warning)); err != nil {
+		var warned warning
+		if err := cmp.Or(decode(scopes[scope], lookup.ScopedItems, &inScope), decode(scopes[scope], "warning", &warned)); err != nil {
 			return nil, nil, err
 		}
-		if items = append(items, inScope...); warning.Code == "UNREACHABLE" {
+		if items = append(items, inScope...); warned.ofAGap() {
 			down = append(down, scope)
 		}
 	}

@@ -21,6 +21,8 @@ type expansion struct {
 	// errs say why there may be more than was found, and tooFew that a selector matched less than it must.
 	errs   []error
 	tooFew error
+	// lookalikes are what a name that was not found may be a misspelling of.
+	lookalikes map[*reached]bool
 }
 
 func (e *expansion) troubled() bool { return len(e.errs) > 0 || e.tooFew != nil }
@@ -174,7 +176,10 @@ func (p *Provider) includeDisks(ctx context.Context, e *expansion) {
 
 // attachedDisk resolves an instance's link to a disk. For many disks, one list is cheaper than a look-up each.
 func (p *Provider) attachedDisk(ctx context.Context, link string, many bool) (resource, error) {
-	wanted, err := spec.ParseResource(link, spec.Place{})
+	// Behind a gateway the link may have any host and prefix, but it ends in projects/P/zones/Z/disks/D.
+	const pathLength = 6
+	segments := strings.Split(link, "/")
+	wanted, err := spec.ParseResource(strings.Join(segments[max(len(segments)-pathLength, 0):], "/"), spec.Place{})
 	if err != nil {
 		return resource{}, err
 	}

@@ -60,7 +60,8 @@ func groupLetGo(g spec.Group, at spec.Source) spec.Problem {
 // reach is equal for targets that reach the same resources.
 func reach(t spec.Target) string {
 	if t.Resource != nil {
-		return fmt.Sprintf("%q", *t.Resource)
+		r := t.Resource
+		return fmt.Sprintf("%q %q %q %q", r.Kind, r.Name, r.Project, r.Location)
 	}
 	s := t.Select
 	return fmt.Sprintf("%q %q %q %q %q %q", s.Kind, s.Labels, s.Name, s.Location, slices.Sorted(slices.Values(s.Projects)), s.Under)

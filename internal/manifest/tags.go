@@ -124,7 +124,7 @@ func wantedAndAbsent(wanted spec.Source, absent spec.WantedKey) spec.Problem {
 // checkSharedResources finds targets that disagree about a resource which they name in the same way.
 func (l *loader) checkSharedResources() {
 	type slot struct {
-		resource spec.Resource
+		resource spec.Ref
 		key      spec.TagKey
 	}
 	type claim struct {
@@ -137,10 +137,10 @@ func (l *loader) checkSharedResources() {
 			if t.Resource == nil || tag.Tag.Key == (spec.TagKey{}) {
 				continue
 			}
-			if first, ok := claims[slot{*t.Resource, tag.Tag.Key}]; ok {
+			if first, ok := claims[slot{t.Resource.Ref(), tag.Tag.Key}]; ok {
 				l.conflicts(first.WantedTag, tag)
 			} else {
-				claims[slot{*t.Resource, tag.Tag.Key}] = claim{tag, i}
+				claims[slot{t.Resource.Ref(), tag.Tag.Key}] = claim{tag, i}
 			}
 		}
 	}
@@ -149,7 +149,7 @@ func (l *loader) checkSharedResources() {
 			continue
 		}
 		for _, absent := range t.Absent {
-			if first, ok := claims[slot{*t.Resource, absent.Key}]; ok && first.target != i {
+			if first, ok := claims[slot{t.Resource.Ref(), absent.Key}]; ok && first.target != i {
 				l.add(wantedAndAbsent(first.Source, absent))
 			}
 		}

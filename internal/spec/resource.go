@@ -18,6 +18,8 @@ type Resource struct {
 	Project string
 	// Location is in lower case, and empty when it is not known or the kind is always global.
 	Location string
+	// Regional says that a disk's path puts it in the region itself, which otherwise also stands for its zones.
+	Regional bool
 }
 
 // Place fills in what a reference leaves out.
@@ -94,6 +96,12 @@ func (r Resource) check(info KindInfo) error {
 // ParseResource reads KIND/NAME, a full resource name, a self link, or a path such as projects/P/zones/Z/disks/D.
 // What the text states beats at.
 func ParseResource(text string, at Place) (Resource, error) {
+	r, err := parseResource(text, at)
+	r.Regional = r.Kind == KindDisk && strings.Contains(text, "/regions/"+r.Location+"/")
+	return r, err
+}
+
+func parseResource(text string, at Place) (Resource, error) {
 	if rest, ok := strings.CutPrefix(text, "//"); ok {
 		api, path, _ := strings.Cut(rest, "/")
 		return parseFullName(APIGroup(api), path, at)

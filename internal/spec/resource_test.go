@@ -24,7 +24,7 @@ func resourceExamples() map[string]spec.Resource {
 		"gs://assets/":                 is("Bucket", "assets", "", "eu"),
 		"table/sales.orders":           is("Table", "sales.orders", "shop", "eu"),
 		"projects/p/global/images/7":   is("Image", "7", "p", ""),
-		"projects/p/regions/r/disks/d": is("Disk", "d", "p", "r"),
+		"projects/p/regions/r/disks/d": {Kind: "Disk", Name: "d", Project: "p", Location: "r", Regional: true},
 
 		"serviceaccount/bot":                           is("ServiceAccount", "bot@shop.iam.gserviceaccount.com", "shop", ""),
 		"serviceaccount/bot@p.iam.gserviceaccount.com": is("ServiceAccount", "bot@p.iam.gserviceaccount.com", "p", ""),
@@ -115,6 +115,6 @@ func FuzzParseResource(f *testing.F) {
 		}
 		again, err := spec.ParseResource(short, spec.Place{Project: r.Project, Location: r.Location})
 		require.NoError(t, err)
-		require.Equal(t, r, again)
+		require.Equal(t, r.Ref(), again.Ref())
 	})
 }

@@ -233,3 +233,17 @@ func TestANameInTwoPlacesListsThem(t *testing.T) {
 	w.requireTags(first, "env/prod")
 	w.requireTags(second)
 }
+
+func TestARegionStandsForTheZonesOfADisk(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	zonal, twin, regional := w.add(gcp.Disk, "boot", zoneA), w.add(gcp.Disk, "data", zoneA), w.add(gcp.Disk, "data", "us-central1")
+
+	requireOnly(t, w.json("tag", "bind", "projects/shop-prod/regions/us-central1/disks/boot", "env=dev").Expect(1), spec.CodeUnknownLocation)
+	requireOnly(t, w.json("tag", "bind", "disk/none", "env=dev", "--location", "us-central1").Expect(1), spec.CodeUnknownResource)
+	w.Pipe("disk/boot\ndisk/data", "tag", "bind", "-", "env=prod", "--location", "us-central1").Expect(0)
+
+	w.requireTags(zonal, "env/prod")
+	w.requireTags(regional, "env/prod")
+	w.requireTags(twin)
+}
