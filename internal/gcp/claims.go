@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/tagroll/tagroll/internal/plan"
@@ -58,4 +59,36 @@ func (p *Provider) claimOf(ctx context.Context, t spec.Target, r *report) plan.C
 	claim.Tags, claim.DocumentTags = tags(t.Tags, on), tags(t.DocumentTags, spec.Ref{})
 	claim.Absent, claim.Require = keys(t.Absent, p.resolveAbsent), keys(t.Require, p.resolveKey)
 	return claim
+}
+
+// checkAbsentIDs looks up the absent keys that were taken by ID and that no resource carries, since a wrong ID removes nothing.
+// It only warns: a saved plan or an undo names keys so, and finds them gone once its work is done.
+func (p *Provider) checkAbsentIDs(ctx context.Context, resources []*reached) spec.Problems {
+	unproven := map[plan.Key]spec.WantedKey{}
+	for _, r := range resources {
+		for _, by := range r.by {
+			for _, wanted := range by.from.Absent {
+				if _, noted := unproven[plan.Key(wanted.Key.ID)]; !noted && wanted.Key.ID != "" && r.target.Sight == plan.Whole {
+					unproven[plan.Key(wanted.Key.ID)] = wanted
+				}
+			}
+		}
+	}
+	for _, r := range resources {
+		for _, carried := range []map[plan.Key]plan.Item{r.target.Have, r.target.Inherited} {
+			for key := range carried {
+				delete(unproven, key)
+			}
+		}
+	}
+	keys := slices.Collect(maps.Values(unproven))
+	_, errs := fanOut(p, keys, func(wanted spec.WantedKey) (tagKey, error) { return p.key(ctx, wanted.Key) })
+	var warnings spec.Problems
+	for i, wanted := range keys {
+		if hasCode(errs[i], spec.CodeUnknownTag) {
+			warnings = append(warnings, spec.Warnf(spec.CodeUnknownTag, "tag key %q is missing or not allowed, and no resource here carries it", wanted.Key).
+				At(wanted.Source).About(keyItem(wanted.Key.ID, wanted.Key.ID).Ref).Hintf("check the ID; reading it takes resourcemanager.tagKeys.get."))
+		}
+	}
+	return warnings
 }

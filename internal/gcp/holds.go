@@ -14,7 +14,8 @@ type overlap int
 
 const (
 	apart overlap = iota
-	// nearby is a resource that the target may have been meant to reach: a selector with too few matches may be misspelt.
+	// nearby is a resource that the target may have been meant to reach: a selector with too few matches,
+	// or a name that was not found, may be misspelt.
 	nearby
 	possible
 )
@@ -24,16 +25,21 @@ func (e *expansion) overlapWith(r *reached) overlap {
 	if slices.ContainsFunc(r.by, func(by mention) bool { return by.from == e }) {
 		return possible
 	}
-	if e.projects != nil && r.project != "" && !e.projects[r.project] {
+	if !e.mayLieWith(r) {
 		return apart
 	}
 	switch {
 	case e.IncludeDisks && r.Kind == spec.KindDisk && kindOf(e.Target) != spec.KindDisk:
+		if e.lookalikes[r] {
+			return max(nearby, e.overlapWithDisks())
+		}
 		return e.overlapWithDisks()
 	case r.Kind != kindOf(e.Target):
 		return apart
 	case e.Select == nil && mayBeNamed(*e.Resource, r.resource):
 		return possible
+	case e.lookalikes[r]:
+		return nearby
 	case e.Select == nil:
 		return apart
 	case len(e.errs) > 0 && (!r.described || fits(*e.Select, r.resource)):
@@ -65,6 +71,49 @@ func mayBeNamed(wanted spec.Resource, r resource) bool {
 	return name == known || name == path.Base(r.ID) || !r.described && spec.IsNumber(known) && !spec.IsNumber(name)
 }
 
+// noteLookalikes finds, for each name that may be misspelt, the resources that it could stand for.
+func noteLookalikes(expansions []*expansion, all []*reached) {
+	for _, e := range expansions {
+		if e.Select == nil && len(e.matches) == 0 && hasCode(e.errs[0], spec.CodeUnknownResource, spec.CodeForbidden) && !spec.IsNumber(e.Resource.Name) {
+			e.lookalikes = e.lookalikesAmong(all)
+		}
+	}
+}
+
+// lookalikesAmong gives those with a near name that only selectors reach, and their disks if the target includes disks.
+func (e *expansion) lookalikesAmong(all []*reached) map[*reached]bool {
+	wanted, found, attached := e.Resource, map[*reached]bool{}, map[string]bool{}
+	isNear := func(r *reached) bool { return spec.Nearest(wanted.Name, []string{r.Name}) != "" }
+	for _, r := range all {
+		switch {
+		case r.Kind != wanted.Kind || !e.mayLieWith(r):
+		case r.Name == wanted.Name:
+			return nil
+		case !r.isReachedAt(plan.ByResource) && isNear(r):
+			found[r] = true
+			for _, link := range r.disks {
+				attached[path.Base(link)] = true
+			}
+		}
+	}
+	for _, r := range all {
+		// A boot disk is most often named after its instance.
+		if e.IncludeDisks && r.Kind == spec.KindDisk && !r.isReachedAt(plan.ByResourceDisks) && (attached[r.Name] || isNear(r)) {
+			found[r] = true
+		}
+	}
+	return found
+}
+
+func (e *expansion) mayLieWith(r *reached) bool {
+	return e.projects == nil || r.project == "" || e.projects[r.project]
+}
+
+// isReachedAt reports whether a target reaches the resource at this rank or a stronger one.
+func (r *reached) isReachedAt(rank plan.Rank) bool {
+	return slices.ContainsFunc(r.by, func(by mention) bool { return by.rank <= rank })
+}
+
 // hold keeps back what a target in trouble might have decided otherwise.
 func (e *expansion) hold(claim plan.Claim, r *reached, how overlap) {
 	t := r.target
@@ -72,11 +121,7 @@ func (e *expansion) hold(claim plan.Claim, r *reached, how overlap) {
 	if e.OnlyRequires() {
 		return
 	}
-	wants := slices.Concat(claim.Tags, claim.Absent)
-	if how == possible {
-		wants = append(wants, claim.DocumentTags...)
-		t.Hold.All = t.Hold.All || claim.InDoubt
-	}
+	t.Hold.All = t.Hold.All || claim.InDoubt
 	if t.Hold.Keys == nil {
 		t.Hold.Keys = map[plan.Key]bool{}
 	}
@@ -84,11 +129,15 @@ func (e *expansion) hold(claim plan.Claim, r *reached, how overlap) {
 	if r.Kind != kindOf(e.Target) {
 		rank = diskRank
 	}
-	for _, want := range wants {
-		if key := want.Item.Key; how == possible || !r.decidesAbove(rank, key) {
-			t.Hold.Keys[key] = true
+	holdKeys := func(wants []plan.Want, rank plan.Rank) {
+		for _, want := range wants {
+			if key := want.Item.Key; how == possible || !r.decidesAbove(rank, key) {
+				t.Hold.Keys[key] = true
+			}
 		}
 	}
+	holdKeys(slices.Concat(claim.Tags, claim.Absent), rank)
+	holdKeys(claim.DocumentTags, plan.BySelector+1) // They rank below every target's own.
 }
 
 // decidesAbove reports whether a claim that outranks rank names the key.

@@ -38,7 +38,9 @@ func (p *Provider) observe(ctx context.Context, s spec.Spec) ([]*plan.Target, sp
 	wanted := needed(s)
 	expansions := make([]*expansion, len(wanted))
 	work.Each(p.options.Pool, "finding resources", wanted, func(i int, t spec.Target) { expansions[i] = p.expand(ctx, t) })
-	resources := slices.DeleteFunc(merge(expansions), func(r *reached) bool { return !s.Selects(r.Ref, r.aliases()...) })
+	resources := merge(expansions)
+	noteLookalikes(expansions, resources)
+	resources = slices.DeleteFunc(resources, func(r *reached) bool { return !s.Selects(r.Ref, r.aliases()...) })
 	expansions = bearingOn(s, expansions, resources)
 
 	var problems report
@@ -60,7 +62,7 @@ func (p *Provider) observe(ctx context.Context, s spec.Spec) ([]*plan.Target, sp
 	for i, r := range resources {
 		problems.add(errs[i], r.target.Source, r.Ref, spec.Ref{})
 	}
-	return targets, problems.problems.Sorted()
+	return targets, slices.Concat(problems.problems, p.checkAbsentIDs(ctx, resources), p.traceLineage(ctx, resources)).Sorted()
 }
 
 // merge makes one entry of each resource, however its targets name it.

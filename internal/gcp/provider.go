@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"cloud.google.com/go/resourcemanager/apiv3/resourcemanagerpb"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tagroll/tagroll/internal/plan"
@@ -44,6 +45,7 @@ type Provider struct {
 
 	sessions      work.Memo[struct{}, *session]
 	projects      work.Memo[string, project]
+	folders       work.Memo[string, *resourcemanagerpb.Folder]
 	subtrees      work.Memo[string, []project]
 	records       work.Memo[string, record]
 	lists         work.Memo[string, listing]

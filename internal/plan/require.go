@@ -30,14 +30,23 @@ func (tp *TargetPlan) willHold(key Key) bool {
 	return tp.plans(Add, key) || held && !tp.plans(Remove, key)
 }
 
+// willInherit goes up through the ancestors. A removal on the way voids what was seen to be inherited below it.
 func (tp *TargetPlan) willInherit(key Key, byID map[string]*TargetPlan) bool {
 	_, inherits := tp.Inherited[key]
 	for _, id := range tp.Ancestors {
-		if above, ok := byID[id]; ok {
-			if above.willHold(key) {
-				return true
-			}
-			inherits = inherits && !above.plans(Remove, key)
+		above := byID[id]
+		if read := tp.Above[id]; read != nil {
+			above = &TargetPlan{Target: read}
+		}
+		switch {
+		case above == nil:
+		case above.willHold(key):
+			return true
+		case above.plans(Remove, key):
+			inherits = false
+		default:
+			_, handedDown := above.Inherited[key]
+			inherits = inherits || handedDown
 		}
 	}
 	return inherits

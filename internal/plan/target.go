@@ -77,6 +77,8 @@ type Target struct {
 	Inherited map[Key]Item
 	// Ancestors are the IDs of the resources above this one, as far as they are known.
 	Ancestors []string
+	// Above has, by ID, the ancestors that are no targets and were read only to judge Require.
+	Above map[string]*Target
 	// Self is the logged-in user's key.
 	Self Key
 

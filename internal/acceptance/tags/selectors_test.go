@@ -98,13 +98,51 @@ func TestADeletedVMLeavesTheRestToGoOn(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.GCP.Delete(w.vm("web-1", zoneA, "web"))
-	vm, disk := w.vm("web-2", zoneA, "web", "tier/gold"), w.add(gcp.Disk, "data", zoneA)
-	w.targets("{resource: instance/web-1, include: [disks], tags: {env: dev}}",
+	vm, named, disk := w.vm("batch", zoneA, "web", "tier/gold"), w.vm("web-2", zoneA, "web", "tier/gold"), w.add(gcp.Disk, "data", zoneA)
+	w.targets("{resource: instance/web-1, include: [disks], tags: {env: dev}}", "{resource: instance/web-2, tags: {env: dev}, prune: true}",
 		"{select: {kind: Instance}, tags: {env: prod}, prune: true}", "{resource: disk/data, tags: {env: prod}}")
 
 	assert.Equal(t, "web-1", onlyProblem(t, w.apply().Expect(4), spec.CodeUnknownResource).Target.Name)
 	w.requireTags(vm, "env/prod")
+	w.requireTags(named, "env/dev")
 	w.requireTags(disk, "env/prod")
+}
+
+func TestAMisspeltNameHoldsItsKeysOnLookalikes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	disk, loose := w.bind(w.add(gcp.Disk, "boot", zoneA), "env/prod", "tier/gold"), w.bind(w.add(gcp.Disk, "loose", zoneA), "tier/gold")
+	vm := w.bind(w.GCP.Add(w.project, gcp.Spec{Kind: gcp.Instance, Name: "web-1", Location: zoneA, Disks: []*gcp.Resource{disk}}), "env/prod", "tier/gold")
+	afar := w.GCP.Add(w.GCP.AddProject(w.folder, "other", nil), gcp.Spec{Kind: gcp.Instance, Name: "web-1", Location: zoneA})
+	w.bind(w.project, "env/prod")
+	w.targets("{resource: instance/web-l, include: [disks], tags: {env: prod, tier: gold}}", "{resource: project/shop-prdo, tags: {env: prod}}",
+		"{select: {kind: Instance, projects: [shop-prod, other]}, tags: {env: dev, owner: sre}, prune: true}",
+		"{select: {kind: Disk}, tags: {env: dev}, prune: true}", "{select: {kind: Project}, tags: {env: dev}}")
+
+	w.apply("--only", "instance/web-1").Expect(4)
+	w.requireTags(vm, "env/prod", "tier/gold", "owner/sre")
+	w.apply().Expect(4)
+	w.requireTags(vm, "env/prod", "tier/gold", "owner/sre")
+	w.requireTags(disk, "env/prod", "tier/gold")
+	w.requireTags(w.project, "env/prod")
+	w.requireTags(loose, "env/dev")
+	w.requireTags(afar, "env/dev", "owner/sre")
+}
+
+func TestTooFewMatchesHoldTheDocumentsTags(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	vm := w.vm("web-1", zoneA, "web", "env/prod", "tier/gold")
+	w.WriteFile("tags.yaml", `gcp: {tags: {env: prod, tier: gold}, targets: [{select: {kind: Instance, labels: {app: wbe}}}]}
+---
+gcp: {tags: {env: dev}, targets: [{select: {kind: Instance}, tags: {tier: silver}}]}
+`)
+	requireOnly(t, w.apply().Expect(4), spec.CodeTooFewMatches)
+	w.requireTags(vm, "env/prod", "tier/silver")
+
+	w.targets("{select: {kind: Instance, labels: {app: wbe}}, tags: {envv: prod}}", "{select: {kind: Instance}, tags: {env: dev}}")
+	w.apply().Expect(1)
+	w.requireTags(vm, "env/prod", "tier/silver")
 }
 
 func TestAnUnresolvedResourceHoldsItsKeysWhereItMightBe(t *testing.T) {
