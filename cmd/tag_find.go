@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tagroll/tagroll/internal/gcp"
 	"github.com/tagroll/tagroll/internal/spec"
@@ -45,6 +46,13 @@ project --under a folder or an organization, or else in --project. Whatever coul
 		},
 	}
 	f := c.Flags()
+	// A selector in a manifest calls the field labels.
+	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "labels" {
+			return "label"
+		}
+		return pflag.NormalizedName(name)
+	})
 	f.StringVar(&o.kind, "kind", "", "`kind` of resource: "+strings.Join(selectableKinds(c), ", "))
 	f.StringArrayVar(&o.has, "has", nil, "only those with this `KEY[=VALUE]` in effect; may be repeated")
 	f.StringArrayVar(&o.missing, "missing", nil, "only those without this `KEY`; may be repeated")
@@ -65,14 +73,16 @@ func (a *app) tagQuery(o tagFindOptions) (gcp.Query, spec.Problems) {
 	}
 	var tags, keys []string
 	for _, text := range o.has {
-		if strings.Contains(text, "=") || strings.Count(text, "/") > 1 || strings.HasPrefix(text, "tagValues/") {
+		// With one slash it is PARENT/KEY where it can be, and else KEY/VALUE.
+		_, notAKey := a.tagKey(text)
+		if strings.Contains(text, "=") || strings.HasPrefix(text, "tagValues/") || notAKey != nil && strings.Contains(text, "/") {
 			tags = append(tags, text)
 		} else {
 			keys = append(keys, text)
 		}
 	}
 	query := gcp.Query{
-		Select:  selector,
+		Select: selector, Parent: a.settings.parent,
 		HasTags: parseAll(tags, func(text string) (spec.Tag, error) { return spec.ParseTag(text, a.settings.parent) }, &problems),
 		HasKeys: parseAll(keys, a.tagKey, &problems), Missing: parseAll(o.missing, a.tagKey, &problems),
 	}

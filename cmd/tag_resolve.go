@@ -27,7 +27,7 @@ func (a *app) tagResolveCommand() *cobra.Command {
 		Long: `Turn tag names into tagKeys/ID and tagValues/ID. With -f it resolves every tag in the files.
 
 With -o json or yaml, resourceManagerTags is the map that Compute takes when an instance is created.
-That map holds one value a key, so two values of a key are then an error.
+That map holds one value a key, so it is left out for two values of a key: an error for arguments, a warning with -f.
 
 ` + tagForms,
 		Example: `  tagroll tag resolve env=prod shop-prod/team/web
@@ -39,7 +39,7 @@ That map holds one value a key, so two values of a key are then an error.
 				return err
 			}
 			values, problems := a.gcp().Resolve(c.Context(), tags)
-			return a.printResolution(values, append(problems, warnings...))
+			return a.printResolution(values, append(problems, warnings...), len(files) > 0)
 		},
 	}
 	declareFiles(c, &files)
@@ -68,7 +68,7 @@ func (a *app) tagsToResolve(args, files []string) ([]spec.WantedTag, spec.Proble
 	return tags, warnings, err
 }
 
-func (a *app) printResolution(values []gcp.TagValue, problems spec.Problems) error {
+func (a *app) printResolution(values []gcp.TagValue, problems spec.Problems, fromFiles bool) error {
 	if format := a.printer.Format(); format != output.JSON && format != output.YAML {
 		return printRows(a, []output.Column[gcp.TagValue]{
 			{Header: "TAG", Cell: func(v gcp.TagValue) string { return v.Item.Name }},
@@ -77,6 +77,10 @@ func (a *app) printResolution(values []gcp.TagValue, problems spec.Problems) err
 		}, values, problems)
 	}
 	tags, conflicts := gcp.CreationTags(values)
+	// Files describe many resources, which may well differ in a key.
+	for i := 0; fromFiles && i < len(conflicts); i++ {
+		conflicts[i].Severity = spec.Warning
+	}
 	result := resolution{Version: plan.DocumentVersion, Items: append([]gcp.TagValue{}, values...), Problems: append(problems, conflicts...).Sorted()}
 	if !result.Problems.Failed() {
 		result.ResourceManagerTags = tags

@@ -60,13 +60,28 @@ type Query struct {
 	Select           spec.Selector
 	HasTags          []spec.Tag
 	HasKeys, Missing []spec.TagKey
+	// Parent owns the keys that are written short. With it, what reads as PARENT/KEY may be KEY/VALUE.
+	Parent string
 }
 
 // Find gives a row for each condition of each resource that meets them all. With no conditions, it gives every tag.
 func (p *Provider) Find(ctx context.Context, q Query) ([]Binding, spec.Problems) {
 	var unresolved report
-	has := slices.Concat(resolveAll(ctx, q.HasTags, p.resolveTag, &unresolved), resolveAll(ctx, q.HasKeys, p.resolveKey, &unresolved))
-	missing := resolveAll(ctx, q.Missing, p.resolveKey, &unresolved)
+	keyOrTag := func(ctx context.Context, key spec.TagKey) (plan.Item, error) {
+		if tag, ok := p.asShortTag(ctx, key, q.Parent); ok {
+			return p.resolveTag(ctx, tag)
+		}
+		return p.resolveKey(ctx, key)
+	}
+	keyAlone := func(ctx context.Context, key spec.TagKey) (plan.Item, error) {
+		if tag, ok := p.asShortTag(ctx, key, q.Parent); ok {
+			return plan.Item{}, spec.Errorf(spec.CodeUnknownTag, "tag key %q is missing or not allowed", key).
+				Hintf("did you mean %q? A key is written without its value.", tag.Key.Name)
+		}
+		return p.resolveKey(ctx, key)
+	}
+	has := slices.Concat(resolveAll(ctx, q.HasTags, p.resolveTag, &unresolved), resolveAll(ctx, q.HasKeys, keyOrTag, &unresolved))
+	missing := resolveAll(ctx, q.Missing, keyAlone, &unresolved)
 	if len(unresolved.problems) > 0 {
 		return nil, unresolved.problems
 	}
@@ -79,6 +94,16 @@ func (p *Provider) Find(ctx context.Context, q Query) ([]Binding, spec.Problems)
 		rows = append(rows, answer(t, has, missing)...)
 	}
 	return rows, problems
+}
+
+// asShortTag reads PARENT/KEY as KEY/VALUE, if there is no such key and the parent has a key of that first name.
+func (p *Provider) asShortTag(ctx context.Context, key spec.TagKey, parent string) (spec.Tag, bool) {
+	tag, unfit := spec.ParseTag(key.String(), parent)
+	if _, err := p.key(ctx, key); unfit != nil || !hasCode(err, spec.CodeUnknownTag) {
+		return tag, false
+	}
+	_, err := p.key(ctx, tag.Key)
+	return tag, err == nil
 }
 
 func resolveAll[T any](ctx context.Context, wanted []T, resolve func(context.Context, T) (plan.Item, error), problems *report) []plan.Item {
@@ -126,9 +151,15 @@ func (p *Provider) Export(ctx context.Context, wanted []spec.Target) (spec.Spec,
 	for _, t := range targets {
 		exported := spec.Target{Resource: reference(t.Ref)}
 		for _, row := range bindingsOf(t) {
-			if !row.Inherited && !spec.IsSystemTag(row.Item.Name) {
-				exported.Tags = append(exported.Tags, spec.WantedTag{Tag: declaration(row.Item)})
+			if row.Inherited || spec.IsSystemTag(row.Item.Name) {
+				continue
 			}
+			tag, ok := declaration(row.Item)
+			if !ok {
+				problems = append(problems, spec.Errorf(spec.CodeInvalid, "%s has the tag %q, which a manifest cannot name", t.Ref, row.Item.Name).
+					On(t.Ref).About(row.Item).Hintf(`a value may not hold ' " \ or /: change it, or leave this resource out`))
+			}
+			exported.Tags = append(exported.Tags, spec.WantedTag{Tag: tag})
 		}
 		s.Targets = append(s.Targets, exported)
 	}
@@ -150,10 +181,10 @@ func reference(ref spec.Ref) *spec.Resource {
 }
 
 // declaration is a tag by name or, for one that cannot be written so, such as a value's child, by ID.
-func declaration(tag spec.Ref) spec.Tag {
+func declaration(tag spec.Ref) (spec.Tag, bool) {
 	parsed, err := spec.ParseTag(tag.Name, "")
-	if tag.ID != "" && (err != nil || strings.Count(tag.Name, "/") != 2) {
-		return spec.Tag{ID: tag.ID}
+	if err != nil || parsed.String() != tag.Name || strings.Count(tag.Name, "/") != 2 {
+		return spec.Tag{ID: tag.ID}, tag.ID != ""
 	}
-	return parsed
+	return parsed, true
 }

@@ -61,7 +61,9 @@ spec:
 	assert.Equal(t, map[string]string{w.env.Name: w.GCP.Value(org + "/env/prod").Name}, creationTags(w.json("tag", "resolve", "-f", "template.yaml").Expect(0)))
 
 	w.targets("{resource: instance/not-yet, tags: {env: dev}}")
-	result := w.json("tag", "resolve", "-f", "template.yaml", "-f", "tags.yaml").Expect(1)
+	result := w.json("tag", "resolve", "-f", "template.yaml", "-f", "tags.yaml").Expect(0)
+	assert.Len(t, clitest.Items[provider.TagValue](result), 2)
+	requireOnly(t, w.json("tag", "resolve", "env=dev", "env=prod").Expect(1), spec.CodeConflict)
 	assert.Regexp(t, "env/dev.*env/prod", onlyProblem(t, result, spec.CodeConflict).Message)
 	assert.Nil(t, creationTags(result))
 	assert.Regexp(t, `(?s)env/dev.*env/prod`, w.Run("tag", "resolve", "-f", "template.yaml", "-f", "tags.yaml").Expect(0).Stdout)
@@ -109,6 +111,14 @@ func TestFind(t *testing.T) {
 	assert.Equal(t, []string{"web-1 env/prod", "web-2 env/dev inherited"}, rows(find("--has", "env", "--label", "app=web").Expect(0)))
 	assert.Equal(t, []string{"db-1 env/dev inherited", "db-1 owner missing"}, rows(find("--has", "env=dev", "--missing", "owner", "--location", zoneA).Expect(0)))
 	assert.Equal(t, []string{"web-1 env/prod", "web-1 owner/sre"}, rows(find("--name", "w*1", "--under", "organizations/"+org).Expect(0)))
+	assert.Equal(t, []string{"db-1 env/dev inherited"}, rows(find("--labels", "app=db").Expect(0)))
+	assert.Equal(t, []string{"web-1 env/prod"}, rows(find("--has", "env/prod").Expect(0)))
+	assert.Equal(t, []string{"web-1 owner/sre"}, rows(find("--has", org+"/owner").Expect(0)))
+	assert.Contains(t, onlyProblem(t, find("--has", "env/prd").Expect(1), spec.CodeUnknownTag).Hint, `did you mean "prod"`)
+	assert.Contains(t, onlyProblem(t, find("--missing", "env/prod").Expect(1), spec.CodeUnknownTag).Hint, `did you mean "env"`)
+	w.GCP.AddKey(w.org, "Cost_Center", "retail")
+	w.bind(hidden, "Cost_Center/retail")
+	assert.Equal(t, []string{"db-1 Cost_Center/retail"}, rows(find("--has", "Cost_Center/retail").Expect(0)))
 	requireOnly(t, find("--label", "app=none").Expect(0), spec.CodeNoMatch)
 	requireOnly(t, find("--min", "4").Expect(1), spec.CodeTooFewMatches)
 	assert.Empty(t, rows(find("--missing", "onwer").Expect(1)))
@@ -150,4 +160,52 @@ func TestExportPrintsNothingIfAnythingIsUnread(t *testing.T) {
 
 	assert.Empty(t, result.Stdout)
 	assert.Contains(t, result.Stderr, "compute.instances.listEffectiveTags")
+}
+
+func TestAnExportLoadsOrIsNotPrinted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.GCP.AddDynamicKey(w.org, "build", ".*")
+	bucket := w.add(gcp.Bucket, "assets", "EU")
+	for _, tag := range []string{"build/_x", "build/-", "build/~", "build/ a", "build/=a", "build/*a", "build/#a"} {
+		w.bind(bucket, tag)
+		w.WriteFile("tags.yaml", w.Run("export", "tags", "bucket/assets").Expect(0).Stdout)
+		w.Run("tag", "unbind", "bucket/assets", "build").Expect(0)
+		w.Run("undo", "--last", "--yes").Expect(0)
+		w.diff().Expect(0)
+		require.NoError(t, w.GCP.Unbind(bucket, org+"/"+tag))
+		w.Run("plan", "-f", "tags.yaml", "--out", "plan.json").Expect(0)
+		w.Run("apply", "plan.json", "--yes").Expect(0)
+		w.requireTags(bucket, tag)
+		require.NoError(t, w.GCP.Unbind(bucket, org+"/"+tag))
+	}
+
+	w.bind(bucket, "build/ob")
+	w.rewrite("/effectiveTags", "build/ob", "build/o'b")
+	result := w.Run("export", "tags", "bucket/assets").Expect(1)
+	assert.Empty(t, result.Stdout)
+	assert.Contains(t, result.Stderr, "o'b")
+}
+
+func TestAnAbsentKeyWithAWrongIDIsAWarning(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	vm := w.vm("web-1", zoneA, "web", "env/dev")
+	w.targets("{resource: instance/web-1, absent: [tagKeys/1, " + w.env.Name + "]}")
+
+	for range 2 {
+		problem := onlyProblem(t, w.apply().Expect(0), spec.CodeUnknownTag)
+		assert.Equal(t, "tagKeys/1", problem.Item.ID)
+		assert.Equal(t, spec.Warning, problem.Severity)
+		w.requireTags(vm)
+	}
+
+	w.bind(vm, "env/dev")
+	w.GCP.Deny(gcp.Principal, "resourcemanager.tagKeys.get")
+	w.targets("{resource: instance/web-1, absent: [" + w.env.Name + "]}")
+	assert.Empty(t, w.json("plan", "-f", "tags.yaml", "--out", "plan.json").Expect(0).Document().Problems)
+	for range 2 {
+		w.Run("apply", "plan.json", "--yes").Expect(0)
+		w.requireTags(vm)
+	}
 }
