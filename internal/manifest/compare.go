@@ -18,14 +18,18 @@ func byName(g spec.Group) spec.GroupRef {
 	return spec.GroupRef{Cloud: g.Ref.Cloud, Domain: spec.CanonicalDomain(g.Ref.Domain), Name: g.Ref.Name}
 }
 
+func inAnyDomain(g spec.Group) spec.GroupRef {
+	return spec.GroupRef{Cloud: g.Ref.Cloud, Name: g.Ref.Name}
+}
+
 func compareGroups(base, head []spec.Group) (problems spec.Problems) {
-	now := map[spec.GroupRef]spec.Group{}
+	now, anywhere := map[spec.GroupRef]spec.Group{}, map[spec.GroupRef]spec.Group{}
 	for _, g := range head {
 		if g.Ref.ID != "" {
 			now[byID(g)] = g
 		}
 		if g.Ref.Name != "" {
-			now[byName(g)] = g
+			now[byName(g)], anywhere[inAnyDomain(g)] = g, g
 		}
 	}
 	for _, old := range base {
@@ -39,7 +43,10 @@ func compareGroups(base, head []spec.Group) (problems spec.Problems) {
 		if !kept {
 			g, kept = named, nameKept
 		}
-		switch {
+		switch namesake, has := anywhere[inAnyDomain(old)]; {
+		case !kept && has && (old.Ref.Domain == "") != (namesake.Ref.Domain == ""):
+			problems = append(problems, spec.Warnf(spec.CodeUnmanaged, "group %q may now be another group: only one version states its domain", old.Ref).
+				At(namesake.Source).On(namesake.Ref.Ref()).Hintf("it is the same if that is the login's user domain; if not, the old group's members will stay"))
 		case !kept:
 			problems = append(problems, groupLetGo(old, old.Source))
 		case old.Managed && !g.Managed, !old.ReadOnly && g.ReadOnly:

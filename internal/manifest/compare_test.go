@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tagroll/tagroll/internal/manifest"
 	"github.com/tagroll/tagroll/internal/spec"
@@ -50,4 +51,19 @@ func TestCompareBase(t *testing.T) {
 			assert.Empty(t, manifest.CompareBase(mustLoad(t, c.head), mustLoad(t, c.head)))
 		})
 	}
+}
+
+func TestStatingADomainIsNotCalledLettingGo(t *testing.T) {
+	t.Parallel()
+	problems := manifest.CompareBase(mustLoad(t, groups("{name: a, members: [x]}")), mustLoad(t, groups("{name: a, domain: Default, members: []}")))
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Message, "may now be another group")
+}
+
+func TestAnEmptyFileBesideOthersIsAWarning(t *testing.T) {
+	t.Parallel()
+	s, problems := manifest.Load([]string{folderWith(t, map[string]string{"a.yaml": groups("{name: a}"), "failed-export.yaml": ""})}, manifest.Options{})
+	assert.Len(t, s.Groups, 1)
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Error(), "failed-export.yaml: the file is empty")
 }

@@ -70,9 +70,12 @@ func (l *loader) readFolder(folder string, entered map[string]bool) (found int) 
 			continue
 		}
 		found++
-		if err == nil && !info.Mode().IsRegular() {
+		switch {
+		case err == nil && !info.Mode().IsRegular():
 			l.unreadable(path, errors.New("it is not a regular file"))
-		} else {
+		case err == nil && info.Size() == 0:
+			l.add(spec.Warnf(spec.CodeUnmanaged, "the file is empty").At(spec.Source{File: path}).Hintf("did the command that writes it fail?"))
+		default:
 			l.readFile(path)
 		}
 	}

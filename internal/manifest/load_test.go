@@ -154,7 +154,7 @@ func TestFolders(t *testing.T) {
 	require.NoError(t, err)
 	folder := folderWith(t, map[string]string{
 		"a.yaml": groups("{name: a}"), "sub/b.YML": groups("{name: b}"), "sub/c.json": `{"openstack": {"groups": [{"name": "c"}]}}`,
-		"leavers.yaml": "openstack: {absent: [x]}", "manifest.schema.json": string(schema), "empty.yaml": "",
+		"leavers.yaml": "openstack: {absent: [x]}", "manifest.schema.json": string(schema), "empty.yaml": "---\n",
 		".hidden.yaml": "[", ".git/x.yaml": "[", "notes/README.md": "[",
 	})
 	s, problems := manifest.Load([]string{folder, filepath.Join(folder, "sub"), folder + "/sub/../a.yaml"}, manifest.Options{})
