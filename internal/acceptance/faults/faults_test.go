@@ -105,7 +105,8 @@ func (s *scenario) chooseFaults(t *testing.T, seed uint64) *injector {
 	}
 	in.onWrite = func(r *http.Request) {
 		text, err := os.ReadFile(filepath.Join(s.Dir, "1.jsonl"))
-		if !assert.NoError(t, err) {
+		if err != nil {
+			t.Errorf("%s %s was sent before there was a receipt: %v", r.Method, r.URL, err)
 			return
 		}
 		path := strings.Split(r.URL.Path, "/")

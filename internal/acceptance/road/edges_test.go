@@ -132,7 +132,9 @@ func TestUndoDoesNotReverseWhatSomeoneElseDid(t *testing.T) {
 	})
 	s.GCPTap.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodDelete {
-			assert.NoError(t, s.GCP.Unbind(s.vm, env("dev")))
+			if err := s.GCP.Unbind(s.vm, env("dev")); err != nil {
+				t.Error(err)
+			}
 		}
 		next.ServeHTTP(w, r)
 	})
