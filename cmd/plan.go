@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -74,7 +75,12 @@ func (a *app) plan(c *cobra.Command, o *planOptions) error {
 func (o *planOptions) applyCommand() string {
 	command := "tagroll apply " + spec.ShellQuote(o.out)
 	for _, file := range o.input.files {
-		command += " -f " + spec.ShellQuote(file)
+		if !slices.Contains(o.input.files, "-") {
+			command += " -f " + spec.ShellQuote(file)
+		}
+	}
+	if o.hazards.maxRemoval != plan.DefaultMaxRemoval {
+		command += " --max-removal " + o.hazards.maxRemoval.String()
 	}
 	for _, allowance := range o.hazards.allow {
 		command += " --allow " + spec.ShellQuote(allowance)

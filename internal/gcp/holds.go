@@ -83,7 +83,11 @@ func noteLookalikes(expansions []*expansion, all []*reached) {
 // lookalikesAmong gives those with a near name that only selectors reach, and their disks if the target includes disks.
 func (e *expansion) lookalikesAmong(all []*reached) map[*reached]bool {
 	wanted, found, attached := e.Resource, map[*reached]bool{}, map[string]bool{}
-	isNear := func(r *reached) bool { return spec.Nearest(wanted.Name, []string{r.Name}) != "" }
+	// A name that differs only in its number is a sibling of a machine that is gone, not a misspelling.
+	series := func(name string) string { return strings.TrimRight(name, "0123456789") }
+	isNear := func(r *reached) bool {
+		return spec.Nearest(wanted.Name, []string{r.Name}) != "" && (r.Name == wanted.Name || series(r.Name) != series(wanted.Name))
+	}
 	for _, r := range all {
 		switch {
 		case r.Kind != wanted.Kind || !e.mayLieWith(r):

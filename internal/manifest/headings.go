@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ func (t *table) findHeader(column string) error {
 		t.header = t.likelyHeader(t.rows[0])
 		missing := t.noColumn(column)
 		if found >= 0 {
-			missing.Problem = missing.Hintf("Line %d has it, but counts as data, since a row above is as full. If that row is a title, take it out.", t.rows[found].line)
+			missing.Hint = fmt.Sprintf("line %d has it, but counts as data, since a row above is as full; if that row is a title, take it out", t.rows[found].line)
 		}
 		return missing
 	}
@@ -34,12 +35,15 @@ func (t *table) findHeader(column string) error {
 	return err
 }
 
-// isTitleAbove reports whether the rows above this one are emptier, as those above a row of data are not.
+// isTitleAbove reports whether the rows above this one are comments, "Label:" rows or emptier, as those above a row of data are not.
 // Over a lone heading nothing is emptier, so there the first row and lines of several words count as the title.
 func (t *table) isTitleAbove(headings int) bool {
 	width := len(t.rows[headings].filled())
 	for i, r := range t.rows[:headings] {
 		cells := r.filled()
+		if strings.HasPrefix(cells[0], "# ") || strings.HasSuffix(cells[0], ":") {
+			continue
+		}
 		if len(cells) >= width && (len(cells) > 1 || i > 0 && !strings.Contains(cells[0], " ")) {
 			return false
 		}

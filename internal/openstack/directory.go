@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tagroll/tagroll/internal/plan"
 	"github.com/tagroll/tagroll/internal/spec"
 	"github.com/tagroll/tagroll/internal/transport"
 	"github.com/tagroll/tagroll/internal/work"
@@ -67,12 +66,13 @@ func (d *directory) learn(rows []entry) {
 	}
 }
 
-// doubtUnlessIn has a name checked against the directory before it grants anything new: another group's
-// member of that name may have a namesake.
-func (d *directory) doubtUnlessIn(members map[plan.Key]plan.Item, q query) {
-	if matches := d.byName[placedName{q.domain.ID, q.name}]; len(matches) == 1 && members[plan.Key(matches[0].ID)].Key == "" {
-		d.doubted[q] = true
+// seen is the one entry that has been read for a query. A name may still have a namesake that has not.
+func (d *directory) seen(q query) (entry, bool) {
+	if matches := d.byName[placedName{q.domain.ID, q.name}]; len(matches) == 1 {
+		return matches[0], true
 	}
+	found, ok := d.byID[q.id]
+	return found, ok
 }
 
 // recall answers from what has been read, if it can.
@@ -120,17 +120,9 @@ func (d *directory) resolve(ctx context.Context, queries []query) map[query]answ
 	work.Each(d.session.pool, "looking up "+string(d.table), unknown, func(i int, q query) {
 		found[i].entry, found[i].err = d.session.lookUp(ctx, d.table, q)
 	})
-	for _, a := range found {
-		if a.err == nil {
-			d.learn([]entry{a.entry})
-		}
-	}
 	for i, q := range unknown {
-		answers[q] = found[i]
-		// A user who was found by name is the same user when a look-up by ID fails, and the other way round.
-		// Without this, a leaver whose look-up failed could be added.
-		if known, ok := d.recall(q); ok && known.err == nil && found[i].err != nil && codeOf(found[i].err) == "" {
-			answers[q] = known
+		if answers[q] = found[i]; found[i].err == nil {
+			d.learn([]entry{found[i].entry})
 		}
 	}
 	return answers

@@ -36,15 +36,20 @@ func (v *survey) resolveUsers(ctx context.Context, groups []*declared) []plan.Wa
 	for _, m := range mentions {
 		if m.err == nil {
 			queries = append(queries, m.query)
-			if !m.absent && !m.Until.Passed(v.spec.Today) {
-				v.users.doubtUnlessIn(m.group.target.Have, m.query)
+			if user, seen := v.users.seen(m.query); seen && v.needsProof(m, user) {
+				v.users.doubted[m.query] = true
 			}
 		}
 	}
 	answers := v.users.resolve(ctx, queries)
 	var leavers []plan.Want
 	for _, m := range mentions {
-		user, err := v.userOf(ctx, m, answers[m.query])
+		found := answers[m.query]
+		// A failed look-up must not keep a leaver in, or let one be added, when another answer showed who it is.
+		if user, seen := v.users.seen(m.query); seen && found.err != nil && codeOf(found.err) != spec.CodeAmbiguous && !v.needsProof(m, user) {
+			found = answer{entry: user}
+		}
+		user, err := v.userOf(ctx, m, found)
 		want := plan.Want{Item: itemOf(user), Until: m.Until, Source: m.Source}
 		switch {
 		case err != nil:
@@ -58,6 +63,15 @@ func (v *survey) resolveUsers(ctx context.Context, groups []*declared) []plan.Wa
 		}
 	}
 	return leavers
+}
+
+// needsProof reports whether a name would grant something new, so that the directory must show it has no namesake.
+func (v *survey) needsProof(m mention, user entry) bool {
+	if m.absent || m.Until.Passed(v.spec.Today) || m.query.id != "" {
+		return false
+	}
+	_, member := m.group.target.Have[plan.Key(user.ID)]
+	return !member
 }
 
 func (v *survey) mentions(ctx context.Context, groups []*declared) []mention {

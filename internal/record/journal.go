@@ -24,8 +24,8 @@ type Journal struct {
 	earlier string
 
 	mu sync.Mutex
-	// idle counts the writes that are known to have changed nothing.
-	writes, idle int
+	// refused counts the writes that failed and changed nothing.
+	writes, refused int
 	// failure is kept, so that nothing is ever appended after a torn line.
 	failure error
 }
@@ -134,15 +134,15 @@ func (j *Journal) Begin(intent Intent) (int, error) {
 func (j *Journal) End(n int, o plan.Outcome) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !o.MayHaveChanged() {
-		j.idle++
+	if o.Status == plan.Failed && !o.MayHaveChanged() {
+		j.refused++
 	}
-	_ = appendLine(j, event{N: n, Time: now(), Outcome: &outcome{Status: o.Status, Changed: o.MayHaveChanged(), Error: o.Problem.Message, CreatedID: o.CreatedID}})
+	_ = appendLine(j, event{N: n, Time: now(), Outcome: &outcome{Status: o.Status, Changed: new(o.MayHaveChanged()), Error: o.Problem.Message, CreatedID: o.CreatedID}})
 }
 
-// Close reports the first failure to write, if there was one. A run that changed nothing is not the one that `undo --last` means.
+// Close reports the first failure to write, if there was one. A run whose every write was refused is not the one that `undo --last` means.
 func (j *Journal) Close() error {
-	if j.idle == j.writes && j.earlier != "" {
+	if j.refused == j.writes && j.earlier != "" {
 		_ = j.at.remember(j.earlier)
 	}
 	err := j.sync()

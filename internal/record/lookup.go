@@ -3,7 +3,9 @@ package record
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/tagroll/tagroll/internal/plan"
 	"github.com/tagroll/tagroll/internal/spec"
@@ -39,7 +41,7 @@ func mayBe(ref, recorded spec.Ref) bool {
 		return ref.ID == recorded.ID && ref.Cloud == recorded.Cloud
 	}
 	inDomain := ref.Domain == "" || spec.CanonicalDomain(ref.Domain) == recorded.Domain
-	return ref.Kind == recorded.Kind && ref.Name == recorded.Name && ref.Cloud == recorded.Cloud && inDomain
+	return ref.Kind == recorded.Kind && spec.Fold(ref.Name) == spec.Fold(recorded.Name) && ref.Cloud == recorded.Cloud && inDomain
 }
 
 // mayBeUnread reports whether an error may be why a recorded target was not observed. An unread selector may hide any resource.
@@ -137,10 +139,29 @@ func (w wish) resource() (spec.Target, error) {
 func misnamed(recorded, live spec.Ref) string {
 	id := cmp.Or(recorded.ID, live.ID)
 	recorded.Disabled, recorded.Cloud, recorded.ID = live.Disabled, live.Cloud, id
+	// A number that the ID itself holds hides nothing, and a bucket's name is one in all the world.
+	if recorded.Name == path.Base(id) {
+		recorded.Name = live.Name
+	}
+	if strings.Contains(id, "/projects/"+recorded.Project+"/") || live.Kind == spec.KindBucket {
+		recorded.Project = live.Project
+	}
 	if recorded == live {
 		return ""
 	}
 	return fmt.Sprintf("%s is recorded as %s but is %s", cmp.Or(id, "an item"), describe(recorded), describe(live))
+}
+
+// uncheckable holds back a resource of which the login may read only numbers, where the file has names.
+// That is no proof that the file is stale, nor that it is sound.
+func uncheckable(recorded spec.Ref, live *plan.Target) spec.Problems {
+	nameless := spec.IsNumber(live.Ref.Name) && live.Ref.Name != recorded.Name || spec.IsNumber(live.Ref.Project) && live.Ref.Project != recorded.Project
+	if live.IsGroup() || !nameless || misnamed(recorded, live.Ref) == "" {
+		return nil
+	}
+	live.Hold.All = true
+	return spec.Problems{spec.Errorf(spec.CodeForbidden, "cannot check that %s is %s: this login may not read its name or its project's", live.Ref.ID, recorded).
+		On(live.Ref).Hintf("it takes resourcemanager.projects.get, and the permission to get the resource")}
 }
 
 func describe(r spec.Ref) string {

@@ -48,7 +48,7 @@ const (
 
 type outcome struct {
 	Status    plan.Status `json:"status"`
-	Changed   bool        `json:"changed"`
+	Changed   *bool       `json:"changed"`
 	Error     string      `json:"error,omitempty"`
 	CreatedID string      `json:"createdID,omitempty"`
 }
@@ -113,8 +113,11 @@ func (r *Receipt) apply(e event) error {
 		if s := e.Outcome.Status; s != plan.Done && s != plan.Failed && s != plan.Unknown {
 			return fmt.Errorf("%q is not an outcome", s)
 		}
+		if e.Outcome.Changed == nil {
+			return errors.New("an outcome must say whether the write changed anything")
+		}
 		entry := &r.Writes[e.N-1]
-		entry.Status, entry.Error, entry.Changed = e.Outcome.Status, e.Outcome.Error, e.Outcome.Changed
+		entry.Status, entry.Error, entry.Changed = e.Outcome.Status, e.Outcome.Error, *e.Outcome.Changed
 		if entry.Action == plan.Create {
 			entry.Target.ID = e.Outcome.CreatedID
 		}

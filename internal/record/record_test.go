@@ -63,6 +63,7 @@ func TestDamageIsRefused(t *testing.T) {
 		"is no reason":       edit(samplePlan, `"reason": "listed"`, `"reason": "absent"`),
 		":2: the file is":    edit(sampleReceipt, `{"n":1,`, `{"n":1`),
 		"is out of order":    edit(sampleReceipt, `{"n":1,`, `{"n":7,`),
+		"must say whether":   edit(sampleReceipt, `,"changed":true`, ""),
 		"is not an outcome":  edit(sampleReceipt, `"status":"done"`, `"status":"planned"`),
 		"an ID or a create":  edit(samplePlan, `"action": "create"`, `"action": "add"`),
 		"has no format vers": edit(samplePlan, `"version": 1`, `"version": 0`),

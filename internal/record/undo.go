@@ -130,6 +130,9 @@ func (u *undoneTarget) vet(t *plan.Target) spec.Problems {
 	if t.Sight == plan.Unread {
 		return nil
 	}
+	if problems := uncheckable(u.ref, t); problems != nil {
+		return problems
+	}
 	t.Guard = plan.GuardNone
 	var problems spec.Problems
 	wrong := []string{misnamed(u.ref, t.Ref)}

@@ -159,6 +159,9 @@ func (r Replay) vetTarget(saved PlannedTarget, t *plan.Target) spec.Problems {
 	if t.Sight == plan.Unread {
 		return nil
 	}
+	if problems := uncheckable(saved.Target, t); problems != nil {
+		return problems
+	}
 	if t.Sight == plan.Partial && !saved.Partial {
 		t.Hold.All = true
 		return spec.Problems{spec.Errorf(spec.CodeIncompleteList, "the member list of %s is not whole, so the plan cannot be checked against it", t.Ref).On(t.Ref)}

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tagroll/tagroll/internal/clitest"
+	"github.com/tagroll/tagroll/internal/sandbox/gcp"
 	"github.com/tagroll/tagroll/internal/sandbox/keystone"
 	"github.com/tagroll/tagroll/internal/spec"
 )
@@ -214,4 +215,46 @@ func TestASignalEndsTheWaitForStdin(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, process.Signal(syscall.SIGTERM))
 	process.Wait().Expect(130)
+}
+
+func TestAFailedNameLookUpGrantsNothingAndKeepsNoLeaverIn(t *testing.T) {
+	s := newShop(t)
+	s.group("dev")
+	s.group("prod")
+	s.failReadsOf("/v3/users")
+	s.declare("absent: [eve], groups: [{name: ops, members: [alice, eve]}, {name: dev, members: [alice, eve, bob]}, {name: prod, members: [{id: %s}, {id: %s}]}]",
+		s.id["eve"], s.id["bob"])
+	s.Run(applying()...).Expect(4)
+	assert.Equal(t, [][]string{{"alice"}, {"bob"}}, [][]string{s.members("ops"), s.members("prod")})
+	assert.Empty(t, s.members("dev"))
+}
+
+func TestALoginThatMayNotReadProjectsCannotCheckNames(t *testing.T) {
+	s := newShop(t)
+	s.save()
+	s.GCP.Deny(gcp.Principal, "resourcemanager.projects.get")
+	assert.Equal(t, []spec.Code{spec.CodeForbidden}, s.Run("apply", "plan.json", "--yes", "-o", "json").Expect(4).Codes())
+	require.Equal(t, []string{"alice", "bob", env("dev")}, s.holds())
+
+	s.Run("tag", "bind", s.vm.FullName, "env=prod", "--yes").Expect(0)
+	s.GCP.Allow(gcp.Principal, "resourcemanager.projects.get")
+	s.Run("undo", "--last", "--yes").Expect(0)
+	assert.Equal(t, []string{"alice", "bob", env("dev")}, s.holds())
+}
+
+func TestTheCommandThatPlanSuggestsWorks(t *testing.T) {
+	s := newShop(t)
+	_, command, _ := strings.Cut(s.Run("plan", "-f", "m.yaml", "--out", "my plan", "--max-removal", "90").Expect(0).Stderr, "carry it out: ")
+	assert.Equal(t, "tagroll apply 'my plan' -f m.yaml --max-removal 90%\n", command)
+	runScript(s.World, strings.TrimSpace(command)+" --yes")
+	assert.Equal(t, converged(), s.holds())
+}
+
+func TestATitleAsWideAsTheHeadings(t *testing.T) {
+	s := newShop(t)
+	for _, title := range []string{"# exported by HR, do not edit\n", "Generated:,2026-12-01\n\n"} {
+		s.Keystone.RemoveMember(s.id["ops"], s.id["alice"])
+		s.Pipe(title+"login,team\nalice,a\nbob,b\n", "group", "sync", "ops", "--from", "-", "--column", "login", "--yes").Expect(0)
+		assert.Equal(t, []string{"alice", "bob"}, s.members("ops"))
+	}
 }

@@ -98,7 +98,7 @@ func TestADeletedVMLeavesTheRestToGoOn(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.GCP.Delete(w.vm("web-1", zoneA, "web"))
-	vm, named, disk := w.vm("batch", zoneA, "web", "tier/gold"), w.vm("web-2", zoneA, "web", "tier/gold"), w.add(gcp.Disk, "data", zoneA)
+	vm, named, disk := w.vm("web-3", zoneA, "web", "tier/gold"), w.vm("web-2", zoneA, "web", "tier/gold"), w.add(gcp.Disk, "data", zoneA)
 	w.targets("{resource: instance/web-1, include: [disks], tags: {env: dev}}", "{resource: instance/web-2, tags: {env: dev}, prune: true}",
 		"{select: {kind: Instance}, tags: {env: prod}, prune: true}", "{resource: disk/data, tags: {env: prod}}")
 
