@@ -69,11 +69,7 @@ func offerFilesOnlyForPaths(root *cobra.Command) {
 }
 
 func completeFormats(c *cobra.Command) []string {
-	formats := []output.Format{output.Table, output.JSON, output.YAML, output.CSV, output.Markdown}
-	if c.Annotations[forCI] != "" {
-		formats = append(formats, output.JUnit, output.GitHub)
-	}
-	return words(formats)
+	return words(slices.DeleteFunc(output.Formats(), func(format output.Format) bool { return isForCI(format) && c.Annotations[forCI] == "" }))
 }
 
 func completeHazards(*cobra.Command) []string { return words(plan.Hazards()) }

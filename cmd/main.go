@@ -57,7 +57,7 @@ func (in interruptible) Read(p []byte) (int, error) {
 	case <-done:
 		return copy(p, buffer[:n]), err
 	case <-in.ctx.Done():
-		return 0, spec.Errorf(spec.CodeInterrupted, "interrupted")
+		return 0, spec.Interrupted()
 	}
 }
 

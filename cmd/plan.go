@@ -74,8 +74,8 @@ func (a *app) plan(c *cobra.Command, o *planOptions) error {
 
 func (o *planOptions) applyCommand() string {
 	command := "tagroll apply " + spec.ShellQuote(o.out)
-	for _, file := range o.input.files {
-		if !slices.Contains(o.input.files, "-") {
+	if !slices.Contains(o.input.files, "-") {
+		for _, file := range o.input.files {
 			command += " -f " + spec.ShellQuote(file)
 		}
 	}

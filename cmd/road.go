@@ -25,8 +25,6 @@ type request struct {
 	problems spec.Problems
 	vetter   reconcile.Vetter
 	asks     asking
-	// afterwards gives problems that depend on how the run went, or on a dry run would go.
-	afterwards func(context.Context, *reconcile.Run) spec.Problems
 }
 
 // hazardFlags say how hazards are judged.
@@ -106,9 +104,6 @@ func (a *app) write(c *cobra.Command, flags *writeFlags, req request) error {
 				return a.confirm(doc)
 			},
 		})
-	}
-	if req.afterwards != nil && ctx.Err() == nil {
-		run.Problems = append(run.Problems, req.afterwards(ctx, run)...)
 	}
 	printing := a.printer.Document(run.Document())
 	if run.Receipt != "" {

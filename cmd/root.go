@@ -95,9 +95,9 @@ func (a *app) fail(c *cobra.Command, args []string, err error) exitCode {
 	case c.Annotations[prints] == printsDocument:
 		_ = a.printer.Document(plan.NewDocument(nil, 0, problems))
 	case c.Annotations[forCI] != "":
-		_ = a.printer.Validation(nil, "", problems.Sorted())
+		_ = a.printer.Validation(nil, "", problems)
 	default:
-		_ = output.Rows[struct{}](a.printer, nil, nil, problems.Sorted())
+		_ = output.Rows[struct{}](a.printer, nil, nil, problems)
 	}
 	return ending{problems: problems}.code()
 }
@@ -124,7 +124,7 @@ func annotate(c *cobra.Command, key, value string) *cobra.Command {
 
 // printRows is what a read command returns: it prints the rows and their problems.
 func printRows[T any](a *app, columns []output.Column[T], items []T, problems spec.Problems) error {
-	return a.finish(ending{problems: problems}, output.Rows(a.printer, columns, items, problems.Sorted()))
+	return a.finish(ending{problems: problems}, output.Rows(a.printer, columns, items, problems))
 }
 
 // printText is what a command returns whose result is a file's worth of text.

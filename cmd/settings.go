@@ -84,11 +84,13 @@ func formatFor(c *cobra.Command, name string) (output.Format, error) {
 	} else if err != nil {
 		return output.Table, err
 	}
-	if (format == output.JUnit || format == output.GitHub) && c.Annotations[forCI] == "" && c.Annotations[prints] != printsText {
+	if isForCI(format) && c.Annotations[forCI] == "" && c.Annotations[prints] != printsText {
 		return output.Table, spec.Errorf(spec.CodeUsage, "-o %s is only for validate and diff", format)
 	}
 	return format, nil
 }
+
+func isForCI(format output.Format) bool { return format == output.JUnit || format == output.GitHub }
 
 // formatDespiteErrors finds -o on a command line that could not be parsed to its end.
 func formatDespiteErrors(c *cobra.Command, args []string) output.Format {

@@ -34,7 +34,7 @@ With --base, also check the change from an older version of the files, as in a p
 			if !problems.Failed() {
 				summary = fmt.Sprintf("valid: %s, %s", spec.Plural(len(s.Groups), "group"), spec.Plural(len(s.Targets), "target"))
 			}
-			return a.finish(ending{problems: problems}, a.printer.Validation(files, summary, problems.Sorted()))
+			return a.finish(ending{problems: problems}, a.printer.Validation(files, summary, problems))
 		},
 	}
 	declareFiles(c, &files)

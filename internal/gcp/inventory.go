@@ -24,7 +24,7 @@ type Binding struct {
 func (p *Provider) survey(ctx context.Context, wanted ...spec.Target) ([]*plan.Target, spec.Problems) {
 	targets, problems := p.observe(ctx, spec.Spec{Targets: wanted})
 	if ctx.Err() != nil {
-		problems = append(problems, spec.Errorf(spec.CodeInterrupted, "interrupted"))
+		problems = append(problems, spec.Interrupted())
 	}
 	targets = slices.DeleteFunc(targets, func(t *plan.Target) bool { return t.Sight != plan.Whole })
 	slices.SortFunc(targets, func(a, b *plan.Target) int { return a.Ref.Compare(b.Ref) })

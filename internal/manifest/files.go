@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,15 +117,8 @@ func (l *loader) unreadable(path string, err error) {
 }
 
 func cannotRead(name string, err error) spec.Problem {
-	return spec.Errorf(spec.CodeUnreadable, "cannot read it: %v", withoutPath(err)).
+	return spec.Errorf(spec.CodeUnreadable, "cannot read it: %v", spec.WithoutPath(err)).
 		At(spec.Source{File: name}).Hintf("check the path, and that you may read it")
-}
-
-func withoutPath(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
 }
 
 // readText gives a file as UTF-8 in which every line ends with \n.

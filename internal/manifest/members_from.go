@@ -76,7 +76,7 @@ func (f file) roster(path text) *roster {
 	f.rosters[name] = nil
 	opened, err := openInside(f.folder, local)
 	if err != nil {
-		f.add(spec.Errorf(spec.CodeUnreadable, "cannot read the roster %s: %v", name, withoutPath(err)).At(f.at(path.mark)).
+		f.add(spec.Errorf(spec.CodeUnreadable, "cannot read the roster %s: %v", name, spec.WithoutPath(err)).At(f.at(path.mark)).
 			Hintf("the path starts at the manifest's folder, and no link may lead out of it"))
 		return nil
 	}

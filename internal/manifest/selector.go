@@ -94,10 +94,8 @@ func (f file) projects(projects list[text]) []string {
 
 func (f file) under(under text) string {
 	kind, number, _ := strings.Cut(under.value, "/")
-	if under.ok() && (kind != "folders" && kind != "organizations" || !isNumber(number)) {
+	if under.ok() && (kind != "folders" && kind != "organizations" || !spec.IsNumber(number)) {
 		f.invalid(under.mark, "write folders/NUMBER or organizations/NUMBER", "%q is not a folder or an organization", under.value)
 	}
 	return under.value
 }
-
-func isNumber(s string) bool { return s != "" && strings.Trim(s, digits) == "" }

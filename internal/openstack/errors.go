@@ -187,6 +187,3 @@ func loginProblems(err error) spec.Problems {
 	}
 	return spec.Problems{spec.AsProblem(err, spec.CodeLogin)}
 }
-
-// interrupted keeps half of a command's read from passing for the whole.
-func interrupted() spec.Problem { return spec.Errorf(spec.CodeInterrupted, "interrupted") }

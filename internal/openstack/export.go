@@ -26,7 +26,7 @@ func (p *Provider) Export(ctx context.Context, choice Choice, readOnly []string)
 	}
 	rosters, problems := p.Rosters(ctx, choice)
 	if r.add(problems...); ctx.Err() != nil {
-		r.add(interrupted())
+		r.add(spec.Interrupted())
 	}
 	if r.all().Failed() {
 		return spec.Spec{}, r.all()

@@ -50,7 +50,7 @@ func (p *Provider) Rosters(ctx context.Context, choice Choice) ([]Roster, spec.P
 	rosters, errs := make([]Roster, len(groups)), make([]error, len(groups))
 	work.Each(s.pool, "reading groups", groups, func(i int, group entry) { rosters[i], errs[i] = s.roster(ctx, group) })
 	if ctx.Err() != nil {
-		return nil, spec.Problems{interrupted()}
+		return nil, spec.Problems{spec.Interrupted()}
 	}
 	for i, err := range errs {
 		if err != nil {

@@ -157,7 +157,7 @@ func (w writer) failed(err error) plan.Outcome {
 	var problem spec.Problem
 	switch status, message := refusalOf(err); {
 	case errors.Is(err, context.Canceled):
-		problem = interrupted()
+		problem = spec.Interrupted()
 	case status == http.StatusNotFound && strings.Contains(message, "find user"):
 		problem = spec.Errorf(spec.CodeUnknownUser, "the user no longer exists")
 	case status == http.StatusNotFound && strings.Contains(message, "find group"):

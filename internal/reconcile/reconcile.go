@@ -139,7 +139,7 @@ func unmatched(s spec.Spec, targets []*plan.Target) spec.Problems {
 }
 
 func interrupted() spec.Problem {
-	return spec.Errorf(spec.CodeInterrupted, "interrupted").Hintf("run the same command again to finish")
+	return spec.Interrupted().Hintf("run the same command again to finish")
 }
 
 // Document reports the run as it stands.

@@ -110,7 +110,7 @@ func (at Place) Last() (string, error) {
 }
 
 func receiptProblem(path string, err error) error {
-	return spec.Errorf(spec.CodeReceipt, "cannot write a receipt to %s: %v", path, cause(err)).
+	return spec.Errorf(spec.CodeReceipt, "cannot write a receipt to %s: %v", path, spec.WithoutPath(err)).
 		Hintf("no write is sent without a record of it; give --receipt the path of a new file")
 }
 

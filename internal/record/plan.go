@@ -118,7 +118,7 @@ func (p *Plan) Document() plan.Document {
 // Save writes the plan whole or not at all. It overwrites only an earlier plan or an empty file.
 func (p *Plan) Save(path string) error {
 	problem := func(err error) error {
-		return spec.Errorf(spec.CodeUsage, "cannot write the plan to %s: %v", path, cause(err)).Hintf("give --out another path")
+		return spec.Errorf(spec.CodeUsage, "cannot write the plan to %s: %v", path, spec.WithoutPath(err)).Hintf("give --out another path")
 	}
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !isPlan(path)) {
 		return problem(errors.New("it exists and is not a plan"))

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"time"
 
@@ -99,7 +98,7 @@ func Open(path string) (File, error) {
 func load(path string) ([]byte, Header, error) {
 	data, err := readText(path)
 	if err != nil {
-		problem := spec.AsProblem(cause(err), spec.CodeUnreadable).At(spec.Source{File: path})
+		problem := spec.AsProblem(spec.WithoutPath(err), spec.CodeUnreadable).At(spec.Source{File: path})
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			problem = problem.Hintf("a folder of manifests goes after -f")
 		}
@@ -165,12 +164,4 @@ func decodeStrictly[T any](data []byte, into *T) error {
 
 func damaged(at spec.Source, err error) spec.Problem {
 	return spec.Errorf(spec.CodeSyntax, "the file is damaged or was edited: %v", err).At(at)
-}
-
-// cause drops the operation and path from a file error, since the message gives the path itself.
-func cause(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
 }

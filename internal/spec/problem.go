@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 )
@@ -45,6 +46,17 @@ func AsProblem(err error, code Code) Problem {
 		return problem
 	}
 	return Errorf(code, "%v", err)
+}
+
+// Interrupted is the error of a run that a signal cut short. It keeps half of a read from passing for the whole.
+func Interrupted() Problem { return Errorf(CodeInterrupted, "interrupted") }
+
+// WithoutPath drops the operation and path from a file error, for a message that gives the path itself.
+func WithoutPath(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
 }
 
 func (p Problem) Error() string {
